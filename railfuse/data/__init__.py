@@ -1,0 +1,1 @@
+"""From a manifest and its files to `Samples`, and from `Samples` to splits."""

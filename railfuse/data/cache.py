@@ -1,0 +1,81 @@
+"""Arrays kept on disk under a hash of what they were made from.
+
+An entry is raw values (`.bin`) and a description with their checksum (`.json`). One that is missing or
+damaged is made again, so the folder may be deleted at any time. Readers map only the rows that they
+need, so every worker shares one copy through the operating system.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from railfuse.files import OUTPUTS, digest, file_digest, replacing, write_json
+
+# The blocks of an array, along its first axis, and facts to keep with it.
+Content = tuple[Iterable[np.ndarray], dict[str, Any]]
+
+
+def folder() -> Path:
+    return Path(os.environ.get("RAILFUSE_CACHE") or OUTPUTS / "cache").absolute()
+
+
+@functools.cache
+def code_stamp(package: Path) -> str:
+    """Changes with the code in a folder, so that nothing made by other code is reused."""
+    return digest([file_digest(path) for path in sorted(package.glob("*.py"))])
+
+
+@dataclass
+class Entry:
+    key: str
+    make: Callable[[], Content]
+
+    def __post_init__(self) -> None:
+        self.path = folder() / self.key[:2] / f"{self.key}.bin"
+        self.facts: dict[str, Any] = {}
+
+    def is_whole(self) -> bool:
+        try:
+            self.facts = json.loads(self.path.with_suffix(".json").read_bytes())
+            return self.facts.pop("seal") == digest(self.facts, file_digest(self.path))
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return False
+
+    def ensure(self) -> "Entry":
+        if not self.is_whole():
+            self.write()
+        return self
+
+    def write(self) -> None:
+        blocks, facts = self.make()
+        checksum, rows = xxhash.xxh3_128(), 0
+        with replacing(self.path) as draft, draft.open("wb") as file:
+            for block in map(np.ascontiguousarray, blocks):
+                file.write(block.data)
+                checksum.update(block.data)  # type: ignore[arg-type]
+                rows += len(block)
+                layout = {"shape": [rows, *block.shape[1:]], "dtype": block.dtype.str}
+        self.facts = facts | layout | {"checksum": checksum.hexdigest()}
+        seal = digest(self.facts, self.facts["checksum"])
+        write_json(self.path.with_suffix(".json"), self.facts | {"seal": seal})
+
+    def __len__(self) -> int:
+        return self.facts["shape"][0]
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        try:
+            values = self._map()
+        except (FileNotFoundError, ValueError):
+            self.write()
+            values = self._map()
+        return np.array(values[start:stop])
+
+    def _map(self) -> np.ndarray:
+        return np.memmap(self.path, self.facts["dtype"], "r", shape=tuple(self.facts["shape"]))

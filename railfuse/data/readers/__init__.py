@@ -1,0 +1,1 @@
+"""One file in, arrays or cells out."""

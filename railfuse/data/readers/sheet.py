@@ -1,0 +1,115 @@
+"""A table that a person keeps, such as a manifest: every cell as the text that was typed."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from railfuse.data.readers.cells import is_number, is_unit_row, key, numbers
+from railfuse.data.readers.grid import TEXT, WORKBOOKS, Grid, Row, read_grid
+from railfuse.errors import UserError, require
+
+MAX_ROWS = 2_000_000
+
+
+@dataclass
+class Sheet:
+    """`cells` is indexed by line number, and its columns are names in `key` form."""
+
+    path: Path
+    cells: pd.DataFrame
+    decimal_mark: str | None = "."
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
+
+    def numbers(self, column: str, cells: pd.Series | None = None) -> np.ndarray:
+        cells = self.cells[column] if cells is None else cells
+        return numbers(cells, f"{self.path}, column {column}", self.decimal_mark)
+
+    def parse(self, column: str, read: Callable[[str], Any]) -> pd.Series:
+        """Read each distinct cell of a column. `read` raises ValueError with what it expected."""
+        values = {}
+        for line, cell in self.cells[column].drop_duplicates().items():
+            try:
+                values[cell] = read(cell)
+            except ValueError as error:
+                raise UserError(f"{self.path}, column {column}, line {line}: {cell!r} {error}") from error
+        return self.cells[column].map(values)
+
+    def filled(self, column: str) -> pd.Series:
+        blank = self.cells.index[self.cells[column] == ""]
+        require(not len(blank), f"{self.path}, line {blank.min()}: {column} is blank; fill it in or remove the row")
+        return self.cells[column]
+
+    def names(self, column: str) -> pd.Series:
+        """A column of names, in which `Ball` and `ball` are one name, under its commonest spelling."""
+        cells = self.cells[column]
+        spellings: dict[str, str] = {}
+        for name, _ in sorted(cells.value_counts().items(), key=lambda item: (-item[1], item[0].swapcase())):
+            spellings.setdefault(name.casefold(), name)
+        return cells.map(lambda name: spellings[name.casefold()])
+
+
+def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
+    """Read a table whose header is the first row with one of the `expected` names, else the first full row."""
+    require(path.is_file(), f"{path} does not exist; check the path")
+    suffix = path.suffix.lower()
+    if suffix not in TEXT | WORKBOOKS | {".parquet"}:
+        raise UserError(f"{path} is not a table; give a CSV, Excel or Parquet file")
+    try:
+        grid = _parquet(path) if suffix == ".parquet" else read_grid(path)
+        too_long = max(len(grid.sheet), grid.text.count("\n")) > MAX_ROWS
+        require(not too_long, f"{path} has over {MAX_ROWS:,} rows, the limit; split it")
+        rows = list(grid.rows())
+    except (UserError, OSError, MemoryError):
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file
+        raise UserError(f"{path} cannot be read ({error}); save it again") from error
+    require(len(rows) > 1, f"{path} has no rows below a header; add a row per recording")
+
+    start = _header_place(rows, expected)
+    header, body = _names(path, rows[start][1]), rows[start + 1 :]
+    if body and is_unit_row(body[0][1]):
+        units, body = body[0][1], body[1:]
+        for place, unit in enumerate(units[: len(header)]):
+            header[place] += f"_{key(unit)}" if key(unit) in ("khz", "km") else ""
+    body = [row for row in body if row[1] != rows[start][1]]  # joined files repeat their header
+    require(body, f"{path} has no rows below its header; add a row per recording")
+    for line, cells in body:
+        if len(cells) > len(header):
+            raise UserError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} names; "
+                "name every column, and quote any cell that holds the separator"
+            )
+    table = pd.DataFrame([cells for _, cells in body], index=[line for line, _ in body], dtype=object)
+    table = table.reindex(columns=range(len(header))).fillna("").set_axis(header, axis=1).astype(str)
+    return Sheet(path, table, grid.decimal_mark())
+
+
+def _parquet(path: Path) -> Grid:
+    table = pd.read_parquet(path)
+    return Grid(path, sheet=[list(table), *table.astype(object).fillna("").to_numpy().tolist()])
+
+
+def _header_place(rows: list[Row], expected: Collection[str]) -> int:
+    filled = [sum(map(bool, cells)) for _, cells in rows[:100]]
+    usual = float(np.median(filled[len(filled) // 2 :]))
+    full = [place for place, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))]
+    named = [
+        place
+        for place in full
+        if any(key(cell) in expected for cell in rows[place][1]) and not all(map(is_number, rows[place][1][1:] or "x"))
+    ]
+    return (named or [place for place in full if filled[place] >= usual] or [0])[0]
+
+
+def _names(path: Path, cells: list[str]) -> list[str]:
+    names = [key(cell) or f"unnamed_{place + 1}" for place, cell in enumerate(cells)]
+    repeated = pd.Index(names)[pd.Index(names).duplicated()]
+    require(repeated.empty, f"{path} has two columns called {''.join(repeated[:1])!r}; rename one")
+    return names

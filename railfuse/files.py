@@ -1,0 +1,70 @@
+"""Writing files so that a reader never sees half of one."""
+
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import xxhash
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OUTPUTS = Path("outputs")
+# A spreadsheet runs a cell that starts so, unless it is a plain number.
+FORMULA = r"^(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)(?=[=+\-@\t\r])"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, which becomes `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, default=lambda array: array.tolist()))
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """Write a table, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    def as_text(cell: Any) -> Any:
+        return re.sub(FORMULA, "'", cell) if isinstance(cell, str) else cell
+
+    safe = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
+        changed = {cell: as_text(cell) for cell in table[name].dropna().unique() if as_text(cell) != cell}
+        safe[name] = table[name].replace(changed) if changed else table[name]
+    write_text(path, safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=str).encode())[:24]
+
+
+def file_digest(path: Path) -> str:
+    running = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            running.update(block)
+    return running.hexdigest()
