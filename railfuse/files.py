@@ -58,8 +58,12 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
 
 
 def digest(*parts: Any) -> str:
-    """A short hash of anything that JSON can hold."""
-    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=str).encode())[:24]
+    """A short hash of arrays and of anything that JSON can hold."""
+
+    def describe(thing: Any) -> str:
+        return xxhash.xxh3_128_hexdigest(thing.tobytes()) if hasattr(thing, "tobytes") else str(thing)
+
+    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=describe).encode())[:24]
 
 
 def file_digest(path: Path) -> str:

@@ -33,6 +33,7 @@ class Manifest:
     modalities: Sequence[str] | None = None
     window_s: float | None = 1.0
     rate: float | None = None
+    test_share: float = 0.25  # the dataset's ratio, which split=paper reads from the config
     dated: bool = False  # whether dates must be understood, and not merely told apart
 
     def sheet(self, notes: list[str]) -> Sheet:
@@ -179,7 +180,7 @@ class Manifest:
         meta = meta.assign(unit=units(meta["group"], contents))
         meta.insert(0, "sample", meta["recording"])
         rows = np.arange(len(values))
-        return {"features": Modality("table", values, rows, tuple(columns), digest=digest(values.tobytes().hex()))}, meta
+        return {"features": Modality("table", values, rows, tuple(columns), digest=digest(values))}, meta
 
 
 def sheet_at(path: Path, label: str, notes: list[str]) -> Sheet:

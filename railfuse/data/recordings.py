@@ -63,18 +63,21 @@ class Recording:
 
 
 def resampled(entry: cache.Entry, rate: float, new_rate: float) -> cache.Entry:
-    def blocks() -> Iterator[np.ndarray]:
-        import soxr
+    make = functools.partial(_resample, entry, rate, new_rate)
+    return cache.Entry(digest(entry.key, rate, new_rate), make).ensure()
 
-        stream = soxr.ResampleStream(rate, new_rate, entry.facts["shape"][1], dtype="float32")
-        offset = entry.read(0, signals.BLOCK_POINTS).mean(axis=0)  # or the ends would ring on a DC level
-        for start in range(0, len(entry), signals.BLOCK_POINTS):
-            stop = start + signals.BLOCK_POINTS
-            block = stream.resample_chunk(entry.read(start, stop) - offset, last=stop >= len(entry))
-            yield block + offset
 
-    facts = {"channels": entry.facts["channels"], "rate": new_rate}
-    return cache.Entry(digest(entry.key, rate, new_rate), lambda: (blocks(), facts)).ensure()
+def _resample(entry: cache.Entry, rate: float, new_rate: float) -> cache.Content:
+    import soxr
+
+    size = signals.BLOCK_POINTS
+    stream = soxr.ResampleStream(rate, new_rate, entry.facts["shape"][1], dtype="float32")
+    level = entry.read(0, size).mean(axis=0)  # taken out and put back, or the ends would ring on it
+    blocks = (
+        stream.resample_chunk(entry.read(start, start + size) - level, last=start + size >= len(entry)) + level
+        for start in range(0, len(entry), size)
+    )
+    return blocks, {"channels": entry.facts["channels"], "rate": new_rate}
 
 
 def forget() -> None:

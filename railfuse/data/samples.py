@@ -50,6 +50,10 @@ class Modality:
     def take(self, index: Any) -> "Modality":
         return replace(self, rows=self.rows[index])
 
+    def values(self) -> np.ndarray:
+        """Every sample in one array, for samples of one size."""
+        return self.source[self.rows] if isinstance(self.source, np.ndarray) else np.stack(list(self))
+
     def lengths(self) -> np.ndarray:
         """Each signal sample's number of points."""
         known = getattr(self.source, "lengths", None)
@@ -176,5 +180,5 @@ class Samples:
 
     def fingerprint(self) -> str:
         """Changes with any value, label, group or setting that a method or a split can see."""
-        inputs = [(name, m.digest, m.rows.tobytes().hex()) for name, m in self.modalities.items()]
+        inputs = [(name, m.digest, m.rows) for name, m in self.modalities.items()]
         return digest(inputs, self.meta.to_csv(index=False))

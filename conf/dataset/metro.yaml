@@ -1,0 +1,8 @@
+# Sound and vibration before and after grinding. Simulated unless given a path.
+defaults:
+  - shared/simulated@_here_
+  - _self_
+
+simulator:
+  path: railfuse.simulate.metro.metro
+group: section

@@ -1,0 +1,9 @@
+# Magnetic flux leakage over 400 artificial defects. Simulated unless given a path.
+defaults:
+  - shared/simulated@_here_
+  - _self_
+
+simulator:
+  path: railfuse.simulate.mfl.mfl
+window_s: null
+test_share: 0.2

@@ -1,0 +1,2 @@
+# The training side's class shares, whatever the input.
+_target_: railfuse.methods.baselines.majority.Majority

@@ -1,0 +1,51 @@
+"""The `railfuse` command."""
+
+import errno
+import importlib
+import os
+import sys
+
+from railfuse.commands.usage import COMMANDS, usage
+from railfuse.errors import UserError, suggest
+
+FIXES = {
+    errno.ENOSPC: "free some space and run the same command again",
+    errno.EDQUOT: "free some space and run the same command again",
+    errno.EACCES: "change its permissions, or work in another folder",
+    errno.EROFS: "work in a folder that can be written to",
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        if name == "--version":
+            from importlib.metadata import version
+
+            print(f"railfuse {version('railfuse')}")
+        elif name in ("-h", "--help", "help"):
+            print(usage())
+        elif name not in COMMANDS:
+            raise UserError(f"there is no command {name!r}; {suggest(name, COMMANDS)}")
+        elif {"-h", "--help"} & set(rest):
+            print(usage(name))
+        else:
+            return importlib.import_module(f"railfuse.commands.{name}").run(rest)
+    except UserError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        fix = FIXES.get(error.errno or 0, "check the path and the disk")
+        return _fail(f"{error.filename or 'a file'}: {error.strerror or error}; {fix}", 1)
+    except MemoryError:
+        return _fail("out of memory; use less data at a time, or lower jobs=", 1)
+    except KeyboardInterrupt:
+        return _fail("interrupted; what was finished is kept, and the same command and output_dir carry on", 130)
+    return 0
+
+
+def _fail(message: str, code: int) -> int:
+    print("railfuse:", *message.split("\n"), file=sys.stderr)
+    return code

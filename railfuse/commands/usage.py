@@ -1,0 +1,85 @@
+"""What `--help` prints."""
+
+import textwrap
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # a wheel, or a checkout
+
+DATA = {
+    "dataset=mfl": "which data",
+    "dataset.path=my/manifest.csv": "your manifest, or a folder of class folders",
+    "dataset.group=bearing": "the column whose values never lie on both sides of a split",
+    "dataset.window_s=0.5": "the length of a sample, in seconds",
+    "dataset.modalities=[sound]": "keep only these sensors",
+}
+OUTPUT = {"output_dir=outputs/try": "where to write (default: a new folder under outputs/)"}
+# By name: what it does, an example, and an example of each option.
+COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
+    "train": (
+        "train and score a method over several seeds",
+        "dataset=manifest dataset.path=my/manifest.csv method=auto",
+        DATA
+        | {
+            "method=cnn": "which method; set its own options as in method.epochs=50",
+            "ablation=no_se": "switch parts off; toggles combine, as in ablation.se=false ablation.gat=false",
+            "split=paper": "how to split; the default holds whole groups out",
+            "experiment=rail_comparison": "a paper's table",
+            "seeds=3": "run seeds 0 to 2 (default 10)",
+            "jobs=2": "trials at a time (default: one per core)",
+            "device=cpu": "cpu or cuda (default: what the machine has)",
+            "robustness=true": "also score with added noise and with each sensor dead",
+            **OUTPUT,
+            "-m method=cnn,svm": "sweep over the values of any keys, into one table",
+            "--cfg job": "print every setting and stop",
+        },
+    ),
+    "inspect": ("show what was read, its split and what looks wrong", "dataset=bearing", DATA | OUTPUT),
+    "predict": (
+        "label new recordings with a trained run",
+        "model=outputs/try input=new/manifest.csv",
+        {
+            "model=outputs/try": "the output_dir of a training run",
+            "input=new/": "a manifest or a folder of recordings",
+            "configuration=cnn": "which of a sweep's configurations",
+            "rate=12000": "the sampling rate, where neither the files nor a manifest give one",
+            **OUTPUT,
+        },
+    ),
+    "monitor": (
+        "follow corrugation along the track and over time",
+        "dataset=metro",
+        {
+            "dataset.path=line/manifest.csv": "your recordings; no labels are needed",
+            "grindings=line/grindings.csv": "a table of section, date and optionally side",
+            "model=outputs/march": "score on an earlier output's scale, and carry its windows forward",
+            "update=minibatch": "with model=, also update the weights: incremental or minibatch",
+            "method.band_hz=[400,600]": "the corrugation band (default: found from the data)",
+            **OUTPUT,
+        },
+    ),
+    "report": ("join finished runs into one comparison", "outputs/one outputs/two", OUTPUT),
+    "download": (
+        "fetch the Paderborn bearing data",
+        "paderborn dataset.bearings=[K001,KA04]",
+        {"dataset.path=data/paderborn": "where to put it", "dataset=paderborn_paper": "only the paper's five bearings"},
+    ),
+    "ui": ("open the MLflow UI on this folder's store", "port=5001", {"port=5001": "default: 5000, or any free one"}),
+}
+
+
+def options(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def usage(only: str | None = None) -> str:
+    lines = ["railfuse: honest experiments in rail-defect and bearing diagnosis"]
+    for name, (purpose, example, settings) in COMMANDS.items():
+        if only in (None, name):
+            lines += ["", f"{name}: {purpose}", f"  $ railfuse {name} {example}"]
+            lines += [f"    {setting:<32}{meaning}" for setting, meaning in settings.items()]
+    if only in (None, "train"):
+        lines.append("")
+        for group in ("dataset", "method", "ablation", "split", "experiment"):
+            lines += textwrap.wrap(f"{group + '=':<12}{', '.join(options(group))}", 100, subsequent_indent=" " * 12)
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""From probabilities to scores, and from scores to claims."""

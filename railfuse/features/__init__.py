@@ -1,0 +1,1 @@
+"""Pure functions from a stack of samples to a row per sample. None learns anything from the data."""

@@ -1,0 +1,50 @@
+"""Spectral building blocks. Signals are (..., points), and time is the last axis."""
+
+import numpy as np
+import scipy.fft
+
+TINY = 1e-30
+
+
+def centred(signals: np.ndarray) -> np.ndarray:
+    return signals - signals.mean(axis=-1, keepdims=True, dtype=np.float64).astype(signals.dtype)
+
+
+def power(signals: np.ndarray, points: int | None = None) -> np.ndarray:
+    """Hann-windowed power per bin, scaled so that white noise reads the same at any length."""
+    window = np.hanning(signals.shape[-1] + 2)[1:-1].astype(np.float32)
+    spectrum = scipy.fft.rfft(signals * (window / np.linalg.norm(window)), points)
+    return spectrum.real**2 + spectrum.imag**2
+
+
+def log(values: np.ndarray) -> np.ndarray:
+    """The logarithm, with a floor 100 dB below each row's mean."""
+    return np.log(values + 1e-10 * values.mean(axis=-1, keepdims=True) + TINY)
+
+
+def warped(count: int, warp: float) -> np.ndarray:
+    """Points from 0 to 1 that crowd towards 0 as `warp` grows, like the mel scale."""
+    even = np.linspace(0, 1, count)
+    return np.expm1(warp * even) / np.expm1(warp) if warp else even
+
+
+def bands(spectra: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Triangular averages around `centres`, given as shares of the last axis. Narrow ones interpolate."""
+    places = centres * (spectra.shape[-1] - 1)
+    widths = np.maximum(np.gradient(places), 1)
+    weights = np.maximum(1 - np.abs(np.arange(spectra.shape[-1])[:, None] - places) / widths, 0)
+    return spectra @ (weights / weights.sum(axis=0)).astype(spectra.dtype)
+
+
+def frames(signals: np.ndarray, length: int, count: int) -> np.ndarray:
+    """`count` evenly placed frames from the first point to the last: (..., count, length)."""
+    starts = np.linspace(0, signals.shape[-1] - length, count).round().astype(int)
+    return np.lib.stride_tricks.sliding_window_view(signals, length, axis=-1)[..., starts, :]
+
+
+def band_spectrum(signals: np.ndarray, count: int, warp: float = 4.0) -> np.ndarray:
+    """Welch's log spectrum in `count` bands: (..., count)."""
+    points = signals.shape[-1]
+    length = min(points, 16 * count)
+    parts = frames(centred(signals), length, 2 * points // length - 1)
+    return log(bands(power(parts).mean(axis=-2), warped(count, warp)))

@@ -1,0 +1,1 @@
+"""Every way of going from samples to class probabilities. `base.Method` is the contract."""

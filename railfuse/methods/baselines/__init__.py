@@ -1,0 +1,1 @@
+"""The methods that the papers' own are measured against."""

@@ -1,0 +1,1 @@
+"""What every network shares: its inputs, its training loop and its place in the method contract."""

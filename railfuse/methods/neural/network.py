@@ -1,0 +1,69 @@
+"""The plain network, apart from its training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+@dataclass
+class Batch:
+    """A tensor per modality. `linked[i]` says that sample i + 1 follows sample i along the track."""
+
+    inputs: list[Tensor]
+    linked: Tensor
+
+
+class Network(nn.Module):
+    """`forward` gives class logits. A network with more to minimise than its task overrides `losses`."""
+
+    def losses(self, batch: Batch, labels: Tensor) -> dict[str, Tensor]:
+        return {"task": F.cross_entropy(self(batch), labels)}
+
+    def layers(self, batch: Batch) -> dict[str, Tensor]:
+        return {}
+
+
+def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    """Convolution, batch normalisation and ReLU. It divides each side by its stride."""
+    padding = (kernel - stride + 1) // 2
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def stem(channels: int) -> nn.Sequential:
+    """The first two layers of most baselines: 32 maps, an eighth of the plane's height and width."""
+    return nn.Sequential(convolution(channels, 16, 4, 4), convolution(16, 32, 3, 2))
+
+
+def classifier(inputs: int, classes: int, *hidden: int, dropout: float = 0.2) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for size in hidden:
+        layers += [nn.Linear(inputs, size), nn.ReLU(inplace=True)]
+        inputs = size
+    return nn.Sequential(*layers, nn.Dropout(dropout), nn.Linear(inputs, classes))
+
+
+def summarise(steps: Tensor, axis: int = -1) -> Tensor:
+    """The mean and the maximum along time, side by side: a fault may be steady or brief."""
+    return torch.cat([steps.mean(axis).flatten(1), steps.amax(axis).flatten(1)], dim=1)
+
+
+class Joined(Network):
+    """A branch per modality, which together give `features` values per step, under one classifier."""
+
+    def __init__(self, branches: Sequence[nn.Module], features: int, classes: int) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(branches)
+        self.decision = classifier(2 * features, classes, 64)
+
+    def forward(self, batch: Batch) -> Tensor:
+        features = [summarise(branch(x)) for branch, x in zip(self.branches, batch.inputs, strict=True)]
+        return self.decision(torch.cat(features, dim=1))
+
+
+def by_step(planes: Tensor, columns: int) -> Tensor:
+    """Planes as (samples, steps, values), with `columns` of the plane in each step."""
+    return planes.unflatten(3, (-1, columns)).permute(0, 3, 1, 2, 4).flatten(2)

@@ -1,0 +1,143 @@
+"""The one training loop.
+
+A network learns at a steady rate until its validation score levels off, then goes back to its best
+weights and anneals on the whole training side. With no validation side it gets a fixed budget.
+"""
+
+import copy
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from railfuse.methods.neural.network import Batch, Network
+
+Chains = Sequence[np.ndarray]  # rows that must share a batch, in order; most chains are one row
+CHECK_STEPS = 10  # small sets are validated after this many steps, not after every pass
+MIN_GAIN = 0.002  # in Brier score
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Recipe:
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
+    batch_size: int = 50
+    epochs: int = 200
+    patience: int | None = 200
+    budget: int = 300
+    mixed_precision: bool = True
+
+
+@dataclass
+class Feed:
+    """Every sample's inputs, already on the device."""
+
+    inputs: list[Tensor]
+    labels: Tensor | None = None
+
+    def batches(self, chains: Chains, size: int) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Whole chains, in batches of about `size` samples and all about equal."""
+        ends = np.cumsum([len(chain) for chain in chains])
+        rows, linked = np.concatenate(chains), np.ones(ends[-1], bool)
+        linked[ends - 1] = False
+        count = math.ceil(ends[-1] / size)
+        cuts = np.unique(ends[np.searchsorted(ends, np.arange(1, count + 1) * ends[-1] / count)])
+        device = self.inputs[0].device
+        for start, stop in zip([0, *cuts[:-1]], cuts, strict=True):
+            index = torch.as_tensor(rows[start:stop], device=device)
+            inputs = [values.index_select(0, index).float() for values in self.inputs]
+            yield rows[start:stop], Batch(inputs, torch.as_tensor(linked[start:stop], device=device))
+
+
+def infer(network: Network, read: Callable[[Batch], Tensor], feed: Feed, chains: Chains, size: int = 128) -> Tensor:
+    """`read` for every row of the chains, in row order and in full precision."""
+    network.eval()
+    with torch.inference_mode():
+        rows, outputs = zip(*((rows, read(batch)) for rows, batch in feed.batches(chains, size)), strict=True)
+    return torch.cat(outputs)[np.argsort(np.concatenate(rows))]
+
+
+@functools.cache
+def has_bfloat16(device: str) -> bool:
+    """Emulated bfloat16 is slower than float32, and a GPU gains nothing on networks this small."""
+    found = getattr(torch.cpu, "get_capabilities", dict)()
+    return device == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
+
+
+class Trainer:
+    def __init__(
+        self, network: Network, feed: Feed, recipe: Recipe, seed: int, augment: Callable[[Batch], Batch]
+    ) -> None:
+        assert feed.labels is not None
+        self.network, self.feed, self.labels, self.recipe, self.augment = network, feed, feed.labels, recipe, augment
+        self.optimiser = torch.optim.AdamW(
+            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        self.rng = np.random.default_rng(seed)
+        self.steps = 0
+        self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
+
+    def run(self, fitting: Chains, validation: Chains) -> None:
+        recipe, everything = self.recipe, [*fitting, *validation]
+        per_pass = math.ceil(sum(map(len, fitting)) / recipe.batch_size)
+        passes = math.ceil(CHECK_STEPS / per_pass)
+        if recipe.patience is None:
+            for done in range(0, recipe.epochs, passes):
+                self._learn(everything, min(passes, recipe.epochs - done))
+            return
+        if validation:
+            annealing = max(self._until_level(fitting, validation, passes, per_pass) // 2, recipe.patience)
+        else:
+            annealing = max(recipe.budget, 10 * per_pass)
+        per_pass = math.ceil(sum(map(len, everything)) / recipe.batch_size)
+        left = min(math.ceil(annealing / per_pass), recipe.epochs)
+        start, total = self.steps, left * per_pass
+        for done in range(0, left, passes):
+            self._learn(everything, min(passes, left - done), lambda: min(2 - 2 * (self.steps - start) / total, 1))
+
+    def _until_level(self, fitting: Chains, validation: Chains, passes: int, per_pass: int) -> int:
+        """Train until validation stops gaining, restore the best weights, and return their step."""
+        patience = max(self.recipe.patience or 0, 3 * per_pass)
+        labels = self.labels[np.sort(np.concatenate(validation))]
+        best, best_step, weights = math.inf, 0, self.network.state_dict()
+        for done in range(0, self.recipe.epochs, passes):
+            self._learn(fitting, min(passes, self.recipe.epochs - done))
+            logits = infer(self.network, self.network, self.feed, validation)
+            brier = (logits.softmax(1) - F.one_hot(labels, logits.shape[1])).square().sum(1).mean().item()
+            self.curves["validation_brier"].append((self.steps, brier))
+            self.curves["validation_accuracy"].append((self.steps, (logits.argmax(1) == labels).float().mean().item()))
+            if brier < best - MIN_GAIN:
+                best, best_step, weights = brier, self.steps, copy.deepcopy(self.network.state_dict())
+            elif self.steps - best_step >= patience:
+                break
+        self.network.load_state_dict(weights)
+        return best_step
+
+    def _learn(self, chains: Chains, passes: int, pace: Callable[[], float] = lambda: 1.0) -> None:
+        self.network.train()
+        device = self.labels.device.type
+        reduced = self.recipe.mixed_precision and has_bfloat16(device)
+        history = []
+        for _ in range(passes):
+            shuffled = [chains[place] for place in self.rng.permutation(len(chains))]
+            for rows, batch in self.feed.batches(shuffled, self.recipe.batch_size):
+                self.optimiser.param_groups[0]["lr"] = self.recipe.learning_rate * max(pace(), 0)
+                batch = self.augment(batch)
+                with torch.autocast(device, torch.bfloat16, enabled=reduced):
+                    losses = self.network.losses(batch, self.labels[rows])
+                terms = torch.stack(list(losses.values()))
+                self.optimiser.zero_grad()
+                terms.sum().backward()
+                self.optimiser.step()
+                history.append(terms.detach())
+                self.steps += 1
+        for name, value in zip(losses, torch.stack(history).mean(0).tolist(), strict=True):
+            if not math.isfinite(value):
+                raise FloatingPointError(f"the {name} loss became {value} by step {self.steps}; lower method.learning_rate")
+            self.curves[f"loss_{name}"].append((self.steps, value))

@@ -1,0 +1,22 @@
+"""Standardising on training statistics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Scale:
+    mean: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, axis: int | tuple[int, ...] = 0) -> "Scale":
+        """A feature that is constant up to rounding keeps its unit, whatever the others' sizes."""
+        mean = values.mean(axis=axis, keepdims=True, dtype=np.float64)
+        spread = np.sqrt(np.square(values - mean.astype(np.float32)).mean(axis, keepdims=True, dtype=np.float64))
+        return cls(mean, np.where(spread > 1e-6 * np.abs(mean), spread, 1.0))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        kind = np.result_type(values.dtype, np.float32)
+        return (values - self.mean.astype(kind)) / self.spread.astype(kind)

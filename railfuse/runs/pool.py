@@ -1,0 +1,85 @@
+"""One pool of worker processes that never outlives its parent."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import Any
+
+import psutil
+
+WORKER_BYTES = 1 << 30
+KILLED = "its worker was killed, perhaps for lack of memory; use less data or a larger machine"
+_tasks: Sequence[Callable[[], Any]] = ()
+
+
+def default_jobs() -> int:
+    """A worker per core that this process may use, as far as memory allows."""
+    from joblib import cpu_count
+
+    return max(min(cpu_count(), psutil.virtual_memory().available // WORKER_BYTES), 1)
+
+
+@contextmanager
+def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[[int], Future]]:
+    """Yield a function that starts a task by its place. Forked workers inherit the parent's imports and data."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(jobs, context, _start, (tasks,))
+    try:
+        yield lambda place: pool.submit(_call, place)
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, tick: Callable[[], None]) -> Iterator[tuple[int, Any]]:
+    """Yield each task's place and result as it ends. After a worker is killed, go on with half as many."""
+    waiting = deque(range(len(tasks)))
+    while waiting:
+        jobs = min(jobs, len(waiting))
+        running: dict[Future, int] = {}
+        try:
+            with workers(tasks, jobs) as start:
+                while waiting or running:
+                    while waiting and len(running) < jobs:
+                        running[start(waiting[0])] = waiting[0]
+                        waiting.popleft()
+                    for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                        result = future.result()
+                        yield running.pop(future), result
+                    tick()
+        except BrokenProcessPool:
+            if jobs == 1:
+                yield from ((place, KILLED) for place in running.values())
+            else:
+                jobs //= 2
+                waiting.extendleft(running.values())
+                print(f"A worker was killed, perhaps for lack of memory. Going on with jobs={jobs}.", flush=True)
+
+
+def _start(tasks: Sequence[Callable[[], Any]]) -> None:
+    global _tasks
+    _tasks = tasks
+    os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that a task loads later
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _call(place: int) -> Any:
+    return _tasks[place]()

@@ -1,0 +1,139 @@
+"""The MLflow mirror: a parent run per configuration, a child per seed. The files stay the record."""
+
+import logging
+import math
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from filelock import FileLock
+
+from railfuse.evaluation.metrics import METRICS
+from railfuse.evaluation.outcomes import Outcome, Trial, flatten
+from railfuse.files import OUTPUTS, replacing
+from railfuse.runs.store import Run
+
+EXPERIMENT = "railfuse"
+SQLITE = "sqlite:///"
+NOT_MIRRORED = "Not mirrored to MLflow ({}). The results are safe; the same command with this output_dir mirrors them."
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_DISABLE_AGENT_HINT": "1"}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(OUTPUTS / "mlflow.db")
+
+
+def _sqlite_uri(path: Path) -> str:
+    return SQLITE + quote(path.absolute().as_posix(), safe="/:")
+
+
+@contextmanager
+def connect() -> Iterator[tuple[Any, str]]:
+    """A client and the experiment's id. On SQLite the caller is the only railfuse writer meanwhile."""
+    os.environ.update(OFFLINE | {name: os.environ.get(name, value) for name, value in IMPATIENT.items()})
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    from mlflow import MlflowClient
+
+    for name in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    uri = tracking_uri()
+    if not uri.startswith(SQLITE):
+        client = MlflowClient(uri)
+        yield client, _experiment(client, None)
+        return
+    path = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock"), timeout=600):
+        if not path.exists():
+            _create(path)
+        with closing(sqlite3.connect(path, timeout=10)) as probe:  # MLflow would retry a locked store for minutes
+            probe.execute("BEGIN IMMEDIATE")
+        client = MlflowClient(uri)
+        yield client, _experiment(client, path.with_name("mlartifacts").as_uri())
+
+
+def _create(path: Path) -> None:
+    """Under another name, since a store whose creation was interrupted cannot be opened."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with replacing(path) as draft:
+        SqlAlchemyStore(_sqlite_uri(draft), path.with_name("mlartifacts").as_uri()).engine.dispose()
+
+
+def _experiment(client: Any, artifacts: str | None) -> str:
+    """A deleted experiment keeps its name, so its successor is numbered."""
+    name, number = EXPERIMENT, 1
+    while (found := client.get_experiment_by_name(name)) and found.lifecycle_stage != "active":
+        name, number = f"{EXPERIMENT}-{number + 1}", number + 1
+    return found.experiment_id if found else client.create_experiment(name, artifacts)
+
+
+def try_mirror(run: Run) -> str:
+    try:
+        with connect() as (client, experiment):
+            added = mirror(run, client, experiment)
+    except Exception as error:  # whatever is wrong with MLflow, the run itself has succeeded
+        return NOT_MIRRORED.format(" ".join(str(error).split())[:160])
+    return f"MLflow: {added} trials added; `railfuse ui` shows them"
+
+
+def mirror(run: Run, client: Any, experiment: str) -> int:
+    """Add the trials that MLflow lacks. One that was cut off is completed in place, never repeated."""
+    from mlflow.entities import ViewType
+
+    run_id, known, page = run.record["id"], {}, None
+    while page is None or page.token:
+        ours = f"tags.`railfuse.run` = '{run_id}'"
+        page = client.search_runs([experiment], ours, ViewType.ALL, page_token=page and page.token)
+        known |= {found.data.tags["railfuse.trial"]: found.info for found in page}
+
+    def opened(key: str, name: str, started: float, **tags: str) -> Any:
+        tags |= {"railfuse.run": run_id, "railfuse.trial": key, "railfuse.folder": str(run.folder.absolute())}
+        return known.get(key) or client.create_run(experiment, int(1000 * started), tags, name).info
+
+    added = 0
+    for outcome in run.outcomes():
+        name = f"{outcome.name} | {outcome.setting}"
+        missing = [t for seed, t in outcome.trials.items() if not _closed(known.get(f"{outcome.key}/{seed}"))]
+        if not missing and _closed(known.get(outcome.key)):
+            continue
+        parent = opened(outcome.key, name, min(map(_start, outcome.trials.values())))
+        if parent.lifecycle_stage == "active":
+            means = {metric: [(len(outcome.trials), outcome.values(metric).mean())] for metric in METRICS}
+            _log(client, parent.run_id, outcome, {}, means, max(t.details["finished"] for t in outcome.trials.values()))
+        for trial in missing:
+            seed = trial.result["seed"]
+            child = opened(f"{outcome.key}/{seed}", f"seed {seed} | {name}", _start(trial), **{"mlflow.parentRunId": parent.run_id})
+            metrics = {metric: [(0, trial.result[metric])] for metric in (*METRICS, "fit_seconds")}
+            _log(client, child.run_id, outcome, {"seed": seed}, metrics | trial.details["curves"], trial.details["finished"])
+        added += len(missing)
+    return added
+
+
+def _closed(info: Any) -> bool:
+    """Finished, or deleted by the user."""
+    return info is not None and (info.status == "FINISHED" or info.lifecycle_stage != "active")
+
+
+def _start(trial: Trial) -> float:
+    return trial.details["finished"] - trial.result["fit_seconds"]
+
+
+def _log(client: Any, run_id: str, outcome: Outcome, extra: dict, series: dict[str, list], finished: float) -> None:
+    from mlflow.entities import Metric, Param
+
+    stamp = int(1000 * finished)
+    chosen = {name: value for name, value in outcome.columns.items() if "." not in name}
+    settings = {name: value for name, value in flatten(outcome.settings).items() if "_target_" not in name}
+    logged = client.get_run(run_id).data.params if not extra else {}  # a parent may be logged again, with more seeds
+    params = [Param(name, str(value)) for name, value in (settings | chosen | extra).items() if name not in logged]
+    metrics = [
+        Metric(name, value, stamp, step) for name, points in series.items() for step, value in points if math.isfinite(value)
+    ]
+    client.log_batch(run_id, metrics, params)
+    client.set_terminated(run_id, end_time=stamp)
