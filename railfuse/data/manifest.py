@@ -13,7 +13,7 @@ from railfuse.data.folders import folder_sheet
 from railfuse.data.readers.cells import MISSING, is_axis, is_number, key
 from railfuse.data.readers.sheet import Sheet, read_sheet
 from railfuse.data.samples import Modality, Samples
-from railfuse.data.splits import units
+from railfuse.data.copies import mark_copies
 from railfuse.errors import UserError, listing, require, suggest
 from railfuse.files import digest
 
@@ -146,7 +146,7 @@ class Manifest:
         # A dead sensor reads the same everywhere, so it marks a copy only if the whole row is dead.
         contents = [[e.facts["checksum"] for e in row if e.facts.get("varies", True)] for row in entries]
         contents = [live or [e.facts["checksum"] for e in row] for live, row in zip(contents, entries, strict=True)]
-        meta = meta.assign(unit=units(meta["group"], contents))
+        meta = mark_copies(meta, contents)
 
         cut = windows.cut(gathered, self.window_s, list(meta["recording"]))
         if cut.left_out_s > 1e-3:
@@ -177,7 +177,7 @@ class Manifest:
         values = np.column_stack(list(columns.values())).astype(np.float32)
         require(np.isfinite(values).all(), f"{sheet.path} has a value beyond 3e38; rescale its column")
         contents: list[list[Hashable]] = [[row.tobytes()] for row in values]
-        meta = meta.assign(unit=units(meta["group"], contents))
+        meta = mark_copies(meta, contents)
         meta.insert(0, "sample", meta["recording"])
         rows = np.arange(len(values))
         return {"features": Modality("table", values, rows, tuple(columns), digest=digest(values))}, meta

@@ -50,6 +50,10 @@ class Modality:
     def take(self, index: Any) -> "Modality":
         return replace(self, rows=self.rows[index])
 
+    def channel_names(self, name: str) -> list[str]:
+        """The modality's own name for a lone channel, else `name.channel`."""
+        return [f"{name}.{channel}" for channel in self.channels] if len(self.channels) > 1 else [name]
+
     def values(self) -> np.ndarray:
         """Every sample in one array, for samples of one size."""
         return self.source[self.rows] if isinstance(self.source, np.ndarray) else np.stack(list(self))

@@ -1,6 +1,5 @@
 """Which samples a method may learn from, and which it is tested on."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,24 +11,6 @@ from railfuse.errors import UserError, listing, require
 Sides = tuple[np.ndarray, np.ndarray]
 ROLES = {"train": False, "training": False, "val": False, "valid": False, "validation": False}
 ROLES |= {"test": True, "testing": True}
-
-
-def units(groups: pd.Series, contents: Sequence[Sequence[Hashable]]) -> list[str]:
-    """Join groups that share any content, under the first of their names."""
-    parent = {group: group for group in groups}
-
-    def root(group: str) -> str:
-        while parent[group] != group:
-            parent[group] = parent[parent[group]]
-            group = parent[group]
-        return group
-
-    holder: dict[Hashable, str] = {}
-    for group, parts in zip(groups, contents, strict=True):
-        for part in parts:
-            first, second = sorted([root(group), root(holder.setdefault(part, group))])
-            parent[second] = first
-    return [root(group) for group in groups]
 
 
 def units_per_class(samples: Samples) -> pd.Series:

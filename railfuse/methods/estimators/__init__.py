@@ -1,0 +1,1 @@
+"""Small classifiers on arrays, which several methods share. Classes are codes from 0."""

@@ -1,0 +1,43 @@
+"""A scikit-learn forest as flat arrays, which save quickly, run no code and outlive library versions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Forest:
+    roots: np.ndarray
+    children: np.ndarray  # (nodes, 2); a leaf is its own child
+    features: np.ndarray
+    thresholds: np.ndarray
+    shares: np.ndarray  # (nodes, classes)
+
+    @classmethod
+    def of(cls, fitted: Any) -> "Forest":
+        trees = [estimator.tree_ for estimator in fitted.estimators_]
+        sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
+        children = np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None])
+        return cls(
+            roots,
+            children.astype(np.int32),
+            np.concatenate([tree.feature for tree in trees]).clip(min=0).astype(np.int32),
+            np.concatenate([tree.threshold for tree in trees]),
+            np.concatenate([tree.value[:, 0] for tree in trees]).astype(np.float32),
+        )
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        parts = np.array_split(features.astype(np.float32), 1 + len(features) // 1024)
+        return np.concatenate([self.shares[self._leaves(part)].mean(axis=1, dtype=float) for part in parts])
+
+    def _leaves(self, features: np.ndarray) -> np.ndarray:
+        rows, nodes = np.arange(len(features))[:, None], np.tile(self.roots, (len(features), 1))
+        for _ in self.children:  # no path is longer
+            right = features[rows, self.features[nodes]] > self.thresholds[nodes]
+            nodes, before = self.children[nodes, right.astype(np.intp)], nodes
+            if (nodes == before).all():
+                break
+        return nodes

@@ -1,0 +1,65 @@
+"""Particle swarm optimisation with the paper's schedules (eq. 4 to 8)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+INERTIA_MAX, INERTIA_MIN = 0.9, 0.4
+FACTOR_MAX, FACTOR_MIN = 1.8, 0.5
+FIXED = (0.729, 1.494, 1.494)  # Clerc and Kennedy's constants, the usual swarm without schedules
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Swarm:
+    particles: int = 20
+    iterations: int = 200
+    inertia: str = "piecewise"  # eq. 6, or "decay" by 0.95 an iteration as in section 5.3
+    schedules: bool = True
+    max_speed: float = 0.1  # per iteration, in each parameter's own scale
+    patience: int = 20
+    tolerance: float = 1e-4
+
+    def coefficients(self, step: int) -> tuple[float, float, float]:
+        """The inertia, and the pulls towards a particle's own best and the swarm's."""
+        if not self.schedules:
+            return FIXED
+        span, total = INERTIA_MAX - INERTIA_MIN, self.iterations
+        if self.inertia == "decay":
+            inertia = max(INERTIA_MAX * 0.95**step, INERTIA_MIN)
+        elif step < total / 2:
+            inertia = INERTIA_MAX
+        else:
+            a, b = INERTIA_MAX * INERTIA_MIN * total / (2 * span**2), total / 2 * (1 - INERTIA_MIN / span)
+            inertia = a / (step - b) * span
+        shift = step / total * (FACTOR_MAX - FACTOR_MIN)
+        return inertia, FACTOR_MAX - shift, FACTOR_MIN + shift
+
+    def scatter(self, start: np.ndarray, scales: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The first particle is `start` itself, so the swarm can only improve on it."""
+        offsets = rng.normal(0, self.max_speed, (self.particles, len(start))) * scales
+        offsets[0] = 0
+        return (start + offsets).astype(np.float32)
+
+    def minimise(
+        self, objective: Callable[[np.ndarray], np.ndarray], start: np.ndarray, scales: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, list[float]]:
+        """The best position and the best loss at each iteration. `objective` takes all particles at once."""
+        positions = self.scatter(start, scales, rng)
+        velocities, limit = np.zeros_like(positions), (self.max_speed * scales).astype(np.float32)
+        bests, best_losses = positions.copy(), objective(positions)
+        history = [float(best_losses.min())]
+        for step in range(self.iterations):
+            inertia, own, social = self.coefficients(step)
+            chances = rng.random((2, *positions.shape), dtype=np.float32)
+            velocities *= inertia
+            velocities += own * chances[0] * (bests - positions)
+            velocities += social * chances[1] * (bests[best_losses.argmin()] - positions)
+            positions += np.maximum(np.minimum(velocities, limit, out=velocities), -limit, out=velocities)
+            losses = objective(positions)
+            better = losses < best_losses
+            bests[better], best_losses[better] = positions[better], losses[better]
+            history.append(float(best_losses.min()))
+            if len(history) > self.patience and history[-self.patience - 1] - history[-1] < self.tolerance:
+                break
+        return bests[best_losses.argmin()], history
