@@ -1,4 +1,4 @@
-# railfuse train and railfuse inspect
+# railfuse train, inspect and download
 defaults:
   - _self_
   - dataset: rail

@@ -16,14 +16,13 @@ def run(arguments: list[str]) -> int:
     from railfuse.evaluation.outcomes import join, panels
     from railfuse.reporting.report import write_report
     from railfuse.reporting.tables import as_text
-    from railfuse.runs.store import Run, new_folder, require_unused
+    from railfuse.runs.store import Run, fresh_folder
 
-    folder = Path(named[-1]).expanduser() if named else new_folder("report")
-    require_unused(folder)
     runs = [Run(source) for source in sources]
     outcomes = join([outcome for source in runs for outcome in source.outcomes()])
     require(outcomes, "these runs have no finished trial; train first")
     comparisons = [Comparison(panel) for panel in panels(outcomes)]
-    write_report(folder, comparisons, [source.record["command"] for source in runs], [])
+    with fresh_folder(named[-1] if named else None, "report") as folder:
+        write_report(folder, comparisons, [source.record["command"] for source in runs], [])
     print(f"{as_text(comparisons)}\n\nResults and report: {folder / 'report.html'}")
     return 0

@@ -31,6 +31,7 @@ class Manifest:
     label: str = "label"
     group: str | None = None
     modalities: Sequence[str] | None = None
+    features: list[str] | None = None
     window_s: float | None = 1.0
     rate: float | None = None
     test_share: float = 0.25  # the dataset's ratio, which split=paper reads from the config
@@ -54,7 +55,7 @@ class Manifest:
         if labelled:
             self._keep_labelled(sheet, notes)
         try:
-            files = self._file_columns(sheet)
+            files = [] if self.features else self._file_columns(sheet)
             meta = self._meta(sheet, files, labelled)
             if files:
                 modalities, meta = self._recordings(sheet, files, meta, rates or {}, notes)
@@ -162,7 +163,11 @@ class Manifest:
         self, sheet: Sheet, meta: pd.DataFrame, notes: list[str]
     ) -> tuple[dict[str, Modality], pd.DataFrame]:
         columns, unused = {}, []
-        for column in sheet.cells:
+        for column in map(key, self.features or ()):
+            require(column in sheet.cells, f"{sheet.path} has no column {column!r}; {suggest(column, sheet.cells)}")
+            require(column != key(self.label), "dataset.features names the label; leave it out")
+            columns[column] = sheet.numbers(column, sheet.filled(column))
+        for column in () if self.features else sheet.cells:
             if RESERVED.fullmatch(column) or column in (key(self.label), key(self.group or "")):
                 continue
             cells = [cell for cell in sheet.cells[column].head(1000) if not MISSING.fullmatch(cell)]

@@ -12,6 +12,7 @@ from railfuse.files import digest
 
 MAX_SAMPLES = 5_000_000
 MIN_POINTS = 8
+READ_AHEAD = 8192
 
 
 @dataclass
@@ -33,13 +34,21 @@ class Windows:
     starts: np.ndarray
     lengths: np.ndarray
 
+    def __post_init__(self) -> None:
+        self._span = -1, 0, np.empty(0)  # the last part read, since short windows are mostly asked for in order
+
     def __len__(self) -> int:
         return len(self.owners)
 
     def __getitem__(self, row: int) -> np.ndarray:
-        owner, start = self.owners[row], self.starts[row]
-        values = self.stream.entries[owner].read(start, start + self.lengths[row])
-        return values.T[self.stream.orders[owner]] if self.stream.rate else values
+        owner, start, length = self.owners[row], self.starts[row], self.lengths[row]
+        if not self.stream.rate:
+            return self.stream.entries[owner].read()
+        holder, first, values = self._span
+        if holder != owner or start < first or start + length > first + values.shape[-1]:
+            read = self.stream.entries[owner].read(start, start + max(length, READ_AHEAD))
+            _, first, values = self._span = owner, start, read.T[self.stream.orders[owner]]
+        return values[:, start - first : start - first + length]
 
 
 @dataclass

@@ -42,12 +42,17 @@ class Method(BaseEstimator):
         return names
 
     def fit(self, samples: Samples) -> Self:
-        samples = samples.only(self.check(samples))
+        samples = self.accept(samples)
         require("label" in samples.meta and len(samples.classes) > 1, "training needs labels of two classes or more")
         self.classes_ = samples.classes
-        self.inputs_ = {name: layout(modality) for name, modality in samples.modalities.items()}
         self._fit(samples)
         return self
+
+    def accept(self, samples: Samples) -> Samples:
+        """The modalities to learn from, whose layout is noted so that later input can be held to it."""
+        samples = samples.only(self.check(samples))
+        self.inputs_ = {name: layout(modality) for name, modality in samples.modalities.items()}
+        return samples
 
     def predict_proba(self, samples: Samples) -> np.ndarray:
         """A row per sample and a column per class in `classes_`. Labels are never looked at."""

@@ -52,6 +52,8 @@ class Model:
     @classmethod
     def of(cls, method: Method, train: Samples, window_s: float | None) -> "Model":
         units = train.column("unit")
+        if any(modality.kind == "image" for modality in train.modalities.values()):
+            window_s = None  # such rows were not cut, even for a method that ignores the image
         return cls(method, window_s, {name: Familiarity.of(train.modalities[name], units) for name in method.inputs_})
 
     def strangeness(self, samples: Samples) -> np.ndarray:

@@ -34,6 +34,37 @@ def require_unused(folder: Path) -> None:
     require(not taken, f"{folder} already holds other files; give a new output_dir")
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a folder against other runs. The lock goes with the process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        raise UserError(f"another run is writing to {folder}; wait for it, or give a new output_dir") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def fresh_folder(given: str | None, stem: str) -> Iterator[Path]:
+    """An unused folder for a command that cannot resume. If the command fails, the folder is left as it was."""
+    folder = Path(given).expanduser() if given else new_folder(stem)
+    require_unused(folder)
+    existed = folder.exists()
+    with locked(folder):
+        require_unused(folder)
+        try:
+            yield folder
+        except BaseException:
+            for path in folder.glob("[!.]*") if existed else [folder]:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            raise
+
+
 def versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in PACKAGES}
 
@@ -78,19 +109,6 @@ class Run:
                     "repeat the command in its run.json to resume, or give a new output_dir"
                 )
         return {(outcome.key, seed) for outcome in found for seed in outcome.trials}, self.record["skipped"]
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".run.lock")
-        try:
-            lock.acquire(timeout=2)
-        except Timeout:
-            raise UserError(f"another run is writing to {self.folder}; wait for it, or give a new output_dir") from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def begin(self, planned: list[Outcome], skipped: dict[str, str], command: str) -> None:
         resumed = (self.folder / "run.json").exists()

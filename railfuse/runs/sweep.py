@@ -10,7 +10,7 @@ from railfuse.evaluation.outcomes import panels
 from railfuse.reporting.tables import as_text
 from railfuse.runs import pool, tracking
 from railfuse.runs.plan import Configuration, Plan, check
-from railfuse.runs.store import Run
+from railfuse.runs.store import Run, locked
 
 Task = Callable[[], Any]
 Launcher = Callable[[Sequence[Task]], Iterator[tuple[int, Any]]]
@@ -22,7 +22,7 @@ def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launch
     planned = [configuration.outcome for configuration in plan.configurations]
     done, settled = run.earlier(planned)
     check(plan, settled, done)
-    with run.locked():
+    with locked(run.folder):
         done, _ = run.earlier(planned)  # another run may have ended meanwhile
         run.begin([configuration.outcome for configuration in plan.configurations], plan.skipped, command)
         for reason in plan.skipped.values():

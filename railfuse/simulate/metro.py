@@ -39,7 +39,7 @@ def metro(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
         track = rng.uniform(50, 90), rng.uniform(800, 1200), rng.uniform(0.7, 1.4)  # two modes, and the tunnel's echo
         for side in ("left", "right"):
             patches = np.exp(0.45 * smooth_noise(rng, 200, 8))  # corrugation is uneven along a section
-            depth, left_over = rng.uniform(3e-6, 9e-6), rng.uniform(0.15, 0.45)
+            depth, left_over = rng.uniform(15e-6, 45e-6), rng.uniform(0.15, 0.45)
             for month in range(1, 6):
                 speed = line_speed * rng.normal(1, 0.025)
                 level = depth * (1 + growth) ** (month - last_before) * (left_over if month > last_before else 1)

@@ -16,7 +16,7 @@ class Swarm:
     iterations: int = 200
     inertia: str = "piecewise"  # eq. 6, or "decay" by 0.95 an iteration as in section 5.3
     schedules: bool = True
-    max_speed: float = 0.1  # per iteration, in each parameter's own scale
+    max_speed: float = 0.03  # per iteration, in each parameter's own scale
     patience: int = 20
     tolerance: float = 1e-4
 

@@ -1,0 +1,117 @@
+"""One run of the monitor: new recordings joined to the earlier ones, and scored on one scale."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from railfuse.data.samples import Samples
+from railfuse.errors import UserError, require
+from railfuse.files import replacing, write_csv
+from railfuse.methods import storage
+from railfuse.methods.lwvaf import Lwvaf
+from railfuse.methods.lwvaf.updating import update
+from railfuse.methods.model import Model
+from railfuse.monitor.grindings import Pair, change_rates, pairs, read_grindings
+from railfuse.monitor.priorities import ranking
+
+PLACING = {"section": "all", "side": "", "date": pd.NaT, "position": np.nan, "speed_kmh": np.nan}
+
+
+def no_grindings() -> pd.DataFrame:
+    return pd.DataFrame({"section": [], "side": [], "date": pd.to_datetime([])})
+
+
+@dataclass
+class Survey:
+    """`windows` has a row per window. Its `batch` counts the runs of the monitor, and `row` is its place in one."""
+
+    model: Lwvaf
+    window_s: float | None
+    windows: pd.DataFrame = field(default_factory=pd.DataFrame)
+    grindings: pd.DataFrame = field(default_factory=no_grindings)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Survey":
+        whole = all((folder / name).is_file() for name in ("model.safetensors", "windows.parquet", "grindings.parquet"))
+        require(whole, f"{folder} is no output of `railfuse monitor`; give that command's output_dir")
+        saved = storage.load(folder / "model.safetensors")
+        try:
+            windows, grindings = (pd.read_parquet(folder / f"{name}.parquet") for name in ("windows", "grindings"))
+        except (ValueError, OSError) as error:
+            raise UserError(f"{folder} is damaged ({error}); restore it from a copy") from error
+        return cls(saved.method, saved.window_s, windows, grindings)
+
+    def add(self, samples: Samples, grindings: Path | None, mode: str | None = None) -> None:
+        """Score new recordings. The first ones also set the scale; later ones change it only if given a `mode`."""
+        earlier, first = self.windows, self.windows.empty
+        new = samples.meta.assign(**{name: blank for name, blank in PLACING.items() if name not in samples.meta})
+        new = new[["sample", "recording", *PLACING, "start_s"]].assign(
+            dataset=samples.name, row=range(len(new)), batch=0 if first else earlier["batch"].max() + 1
+        )
+        if not first:
+            undated = [table["date"].isna().any() for table in (earlier, new)]
+            require(undated[0] == undated[1], "only one of the earlier and the new recordings has dates; give both or neither")
+            spellings = {name.casefold(): name for name in earlier["section"].unique()}
+            new["section"] = new["section"].map(lambda name: spellings.get(name.casefold(), name))
+        if grindings:
+            given = read_grindings(grindings, pd.concat([earlier, new]))
+            self.grindings = pd.concat([self.grindings, given]).drop_duplicates() if len(self.grindings) else given
+        if first:
+            self.windows = new
+            rows = sorted({row for pair in self.pairs() for run in (pair.before, pair.after) for row in run["row"]})
+            self.model.calibrate(samples.take(rows) if rows else samples)
+            around = ", those just before and after the grindings" * bool(rows)
+            self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
+        else:
+            self.notes.append(f"The band, scale and weights are the earlier run's, whose {len(earlier):,} windows are carried forward.")
+        new[self.model.names_] = self.model.features(samples)
+
+        # A manifest that grows from month to month lists old recordings again.
+        same = ["recording", "start_s", "section", "side", "date"]
+        prints = [pd.util.hash_pandas_object(t[same].join(np.log(t[self.model.names_[0]] + 1e-30).round(3)), index=False) for t in (new, new[:0] if first else earlier)]
+        self.windows = pd.concat([earlier[~prints[1].isin(prints[0])], new], ignore_index=True) if not first else new
+        if mode:
+            self._update(new[~prints[0].isin(prints[1])].sort_values(["date", "row"]), mode)
+        self.windows["lwvaf"] = self.model.combine(self.windows[self.model.names_].to_numpy())
+        for pair in pairs(self.windows, self.grindings):
+            if pair.before.empty or pair.after.empty:
+                self.notes.append(f"{pair.name}, ground on {pair.date:%Y-%m-%d}, has no run {'before' if pair.before.empty else 'after'} that, so no change rate.")
+
+    def _update(self, unseen: pd.DataFrame, mode: str) -> None:
+        model, everything = self.model, self.windows[self.model.names_].to_numpy()
+        require(not model.published_weights, "the paper's weights are fixed; leave out update=")
+        values, weights, scale = model.combine(everything), model.weights_, model.scale_
+        done = update(model, unseen[model.names_].to_numpy(), mode)
+        moved = np.argmax(np.abs(np.log(model.scale_ / scale)))
+        self.notes += [
+            f"Update ({mode}): {done.added:,} windows added, {done.outliers:,} screened out as outliers, {done.resets} drift resets.",
+            f"The scale moved: the same windows now read {model.combine(everything).mean() / values.mean() - 1:+.1%} on average, "
+            f"{model.names_[moved]}'s scale changed most ({model.scale_[moved] / scale[moved] - 1:+.1%}), and no weight changed by more "
+            f"than {np.abs(model.weights_ - weights).max():.3f}. Earlier windows are scored again on the new scale.",
+        ]
+
+    def pairs(self) -> list[Pair]:
+        return [pair for pair in pairs(self.windows, self.grindings) if len(pair.before) and len(pair.after)]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        model, compared = self.model, self.pairs()
+        shown = ["dataset", "sample", "recording", *PLACING, "start_s", *model.names_, "lwvaf"]
+        weights = {"feature": model.names_, "laplacian_score": model.scores_, "weight": model.weights_}
+        tables = {"features": self.windows[shown], "weights": pd.DataFrame(weights), "ranking": ranking(self.windows, self.grindings)}
+        return tables | ({"change_rates": change_rates(compared, [*model.names_, "lwvaf"])} if compared else {})
+
+    def save(self, folder: Path, tables: dict[str, pd.DataFrame]) -> None:
+        for name, table in tables.items():
+            simulated = name in ("ranking", "change_rates") and "(simulated)" in self.name
+            write_csv(folder / f"{name}.csv", table.assign(dataset=self.name) if simulated else table)
+        for name, table in (("windows", self.windows), ("grindings", self.grindings)):
+            with replacing(folder / f"{name}.parquet") as draft:
+                table.to_parquet(draft, index=False)
+        storage.save(Model(self.model, self.window_s, {}), folder / "model.safetensors")
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.windows["dataset"].unique())
