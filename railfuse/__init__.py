@@ -4,7 +4,12 @@ import importlib
 from typing import Any
 
 # Imported on first use, so that the command starts at once.
-_HOMES = {"load_model": "runs.prediction", "Manifest": "data.manifest", "Samples": "data.samples", "UserError": "errors"}
+_HOMES = {
+    "load_model": "runs.prediction",
+    "Manifest": "data.manifest",
+    "Samples": "data.samples",
+    "UserError": "errors",
+}
 __all__ = list(_HOMES)
 
 

@@ -47,6 +47,7 @@ def write_json(path: Path, content: Any) -> None:
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table, with an apostrophe before any text that a spreadsheet would run as a formula."""
+
     def as_text(cell: Any) -> Any:
         return re.sub(FORMULA, "'", cell) if isinstance(cell, str) else cell
 

@@ -21,7 +21,9 @@ from railfuse.errors import UserError, require, suggest
 
 GROUPS = ("dataset", "method", "ablation", "split", "experiment")
 # These take any text, which Hydra's grammar would otherwise read as lists, numbers or sweeps.
-TEXT = re.compile(r"output_dir|model|input|grindings|configuration|dataset\.(path|name|label|group|url)|method\.backbone")
+TEXT = re.compile(
+    r"output_dir|model|input|grindings|configuration|backbone|dataset\.(path|name|label|group|url)|method\.backbone"
+)
 
 
 @dataclass
@@ -72,7 +74,9 @@ class Request:
             varied = [key for key, choices in values.items() if len(choices) > 1]
             for key in varied:
                 require(self.sweeps, f"{key} has several values; add -m to sweep over them, or write a list as [a,b]")
-                require(key not in ("output_dir", "seeds", "jobs"), f"{key} takes one value; seeds=N runs seeds 0 to N-1")
+                require(
+                    key not in ("output_dir", "seeds", "jobs"), f"{key} takes one value; seeds=N runs seeds 0 to N-1"
+                )
 
             found, seen = [], set()
             for combination in itertools.product(*values.values()):
@@ -91,7 +95,9 @@ class Request:
 
     def single(self) -> dict[str, Any]:
         self.sweeps = False
-        require(all(len(choices) == 1 for choices in self.values.values()), "only `railfuse train` sweeps; give one value")
+        require(
+            all(len(choices) == 1 for choices in self.values.values()), "only `railfuse train` sweeps; give one value"
+        )
         require("experiment" not in self.values, "only `railfuse train` runs experiments; name the dataset")
         config = resolved(self.configs()[0][0])
         if self.prints:
@@ -154,7 +160,11 @@ def _nearest(key: str, keys: set[str]) -> str:
     if same := sorted(other for other in keys if other.rpartition(".")[2] == last):
         return f"did you mean {same[0]}?"
     siblings = sorted(other.rpartition(".")[2] for other in keys if other.rpartition(".")[0] == group)
-    return suggest(last, siblings).replace("mean ", f"mean {group}." if group else "mean ") if siblings else suggest(key, sorted(keys))
+    return (
+        suggest(last, siblings).replace("mean ", f"mean {group}." if group else "mean ")
+        if siblings
+        else suggest(key, sorted(keys))
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -23,10 +23,15 @@ def run(arguments: list[str]) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".download.lock"):
         parts = {bearing: folder / f".{bearing}.rar.part" for bearing in selection}
-        present = {bearing for bearing, condition, _ in dataset.files() if condition in map(str.upper, dataset.conditions)}
+        present = {
+            bearing for bearing, condition, _ in dataset.files() if condition in map(str.upper, dataset.conditions)
+        }
         # An archive is deleted only once it is unpacked, so one that is still here has work left.
         needed = paderborn.catalogue().loc[[b for b in selection if b not in present or parts[b].exists()]]
-        print(f"{LICENCE}\n{len(needed)} archives to fetch, {needed['bytes'].sum() / 1e6:,.0f} MB, into {folder}", flush=True)
+        print(
+            f"{LICENCE}\n{len(needed)} archives to fetch, {needed['bytes'].sum() / 1e6:,.0f} MB, into {folder}",
+            flush=True,
+        )
         for bearing, size, sha256 in needed[["bytes", "sha256"]].itertuples():
             with Progress(*Progress.get_default_columns(), DownloadColumn(), transient=True) as bar:
                 task = bar.add_task(bearing, total=size)

@@ -34,7 +34,9 @@ def launch(request: Request, folder: Path, tasks: Sequence[Callable[[], Any]]) -
             jobs = launcher.launch([[f"+trial={place}"] for place in range(len(tasks))], initial_job_idx=0)
         except RuntimeError as error:  # what both launchers raise for a lost job or a missing cluster
             reason = str(error).strip().splitlines()[0]
-            raise UserError(f"the launcher stopped ({reason}); its logs are in {folder / 'launcher'}, and finished trials are kept") from error
+            raise UserError(
+                f"the launcher stopped ({reason}); its logs are in {folder / 'launcher'}, and finished trials are kept"
+            ) from error
     yield from enumerate(job.return_value for job in jobs)
 
 

@@ -40,7 +40,13 @@ def run(arguments: list[str]) -> int:
         from railfuse.commands.launchers import launch
 
         launcher = partial(launch, request, folder.absolute())
-    failures = sweep(make_plan(requests), Run(folder.absolute() if launcher else folder), command_line("train", arguments), jobs, launcher)
+    failures = sweep(
+        make_plan(requests),
+        Run(folder.absolute() if launcher else folder),
+        command_line("train", arguments),
+        jobs,
+        launcher,
+    )
     for failure in failures:
         print(f"railfuse: failed: {failure}", file=sys.stderr)
     return 1 if failures else 0

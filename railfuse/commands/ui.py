@@ -36,7 +36,17 @@ def run(arguments: list[str]) -> int:
 
     port = _free_port(int(given[1])) if given[1] else _free_port(5000) or _free_port(0)
     require(port, f"port {given[1]} is taken; choose another with port=")
-    options = ["--backend-store-uri", uri, "--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    options = [
+        "--backend-store-uri",
+        uri,
+        "--host",
+        HOST,
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+        "--no-serve-artifacts",
+    ]
     options += ["--default-artifact-root", (Path.cwd() / "outputs" / "mlartifacts").as_uri()]
     lean = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
     options += ["--uvicorn-opts", "--log-level warning"]

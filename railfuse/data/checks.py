@@ -34,9 +34,14 @@ def _channels(samples: Samples) -> list[str]:
     for name, modality in samples.modalities.items():
         if modality.kind == "signal":
             for channel, shares in zip(modality.channel_names(name), modality.derive(extremes).T, strict=True):
-                for fault, where in (("constant", shares == 1), ("clipped", (shares > 0.005) & (shares * modality.lengths() > 3) & (shares < 1))):
+                for fault, where in (
+                    ("constant", shares == 1),
+                    ("clipped", (shares > 0.005) & (shares * modality.lengths() > 3) & (shares < 1)),
+                ):
                     if where.any():
-                        found.append(f"{channel} is {fault} in {where.sum()} samples: {listing(recordings[where].unique(), 3)}")
+                        found.append(
+                            f"{channel} is {fault} in {where.sum()} samples: {listing(recordings[where].unique(), 3)}"
+                        )
         elif modality.kind == "image":
             if blank := list(recordings[[bool((image == image[0, 0]).all()) for image in modality]]):
                 found.append(f"{name} is constant in {len(blank)} samples: {listing(blank, 3)}")
@@ -49,12 +54,22 @@ def _giveaways(samples: Samples, sheet: Sheet, label: str) -> list[str]:
     """Columns whose value alone tells the class, by category or by ranges that do not overlap."""
     cells = sheet.cells[sheet.cells[label] != ""]
     labels, found = cells[label].str.casefold(), []
-    features = {name for modality in samples.modalities.values() if modality.kind == "table" for name in modality.channels}
+    features = {
+        name for modality in samples.modalities.values() if modality.kind == "table" for name in modality.channels
+    }
     for column in cells.columns.difference([label, "group", *samples.modalities]):
         values = cells[column]
-        tells = 1 < values.nunique() <= max(len(values) // 4, labels.nunique()) and labels.groupby(values).nunique().max() == 1
+        tells = (
+            1 < values.nunique() <= max(len(values) // 4, labels.nunique())
+            and labels.groupby(values).nunique().max() == 1
+        )
         if not tells and values.map(is_number).all():
-            ranges = pd.to_numeric(values.str.replace(",", "."), errors="coerce").groupby(labels).agg(["min", "max"]).sort_values("min")
+            ranges = (
+                pd.to_numeric(values.str.replace(",", "."), errors="coerce")
+                .groupby(labels)
+                .agg(["min", "max"])
+                .sort_values("min")
+            )
             tells = len(ranges) > 1 and bool((ranges["max"].to_numpy()[:-1] < ranges["min"].to_numpy()[1:]).all())
         if tells:
             meaning = "it is used as a feature, so remove it if it was derived from the label"

@@ -49,7 +49,13 @@ def unpack(archive: Path, folder: Path) -> None:
         with libarchive.file_reader(str(archive)) as entries:
             for entry in entries:
                 name = PurePosixPath(str(entry.pathname).replace("\\", "/").replace(":", "/")).name
-                if entry.isfile and not entry.islnk and not name.startswith(".") and name and not (folder / name).exists():
+                if (
+                    entry.isfile
+                    and not entry.islnk
+                    and not name.startswith(".")
+                    and name
+                    and not (folder / name).exists()
+                ):
                     with replacing(folder / name) as draft, draft.open("wb") as file:
                         file.writelines(entry.get_blocks())
     except libarchive.ArchiveError as error:

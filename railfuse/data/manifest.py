@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data import places, recordings, streams, windows
+from railfuse.data.copies import mark_copies
 from railfuse.data.folders import folder_sheet
 from railfuse.data.readers.cells import MISSING, is_axis, is_number, key
 from railfuse.data.readers.sheet import Sheet, read_sheet
 from railfuse.data.samples import Modality, Samples
-from railfuse.data.copies import mark_copies
 from railfuse.errors import UserError, listing, require, suggest
 from railfuse.files import digest
 
@@ -159,9 +159,7 @@ class Manifest:
             meta["position"] += meta.get("direction", 1) * travelled
         return cut.modalities, meta
 
-    def _features(
-        self, sheet: Sheet, meta: pd.DataFrame, notes: list[str]
-    ) -> tuple[dict[str, Modality], pd.DataFrame]:
+    def _features(self, sheet: Sheet, meta: pd.DataFrame, notes: list[str]) -> tuple[dict[str, Modality], pd.DataFrame]:
         columns, unused = {}, []
         for column in map(key, self.features or ()):
             require(column in sheet.cells, f"{sheet.path} has no column {column!r}; {suggest(column, sheet.cells)}")

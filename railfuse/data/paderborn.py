@@ -78,14 +78,18 @@ class Paderborn(Manifest):
                 continue
             row = {"label": labels[bearing], "group": bearing, "condition": condition, "rate": str(RATE)}
             for channel in self.channels:
-                row[CHANNELS[channel]] = row.get(CHANNELS[channel], path.relative_to(self.folder).as_posix()) + f"#{channel}"
+                row[CHANNELS[channel]] = (
+                    row.get(CHANNELS[channel], path.relative_to(self.folder).as_posix()) + f"#{channel}"
+                )
             rows.append(row | {"rpm": str(100 * int(condition[1:3]))})
         if absent := [bearing for bearing in bearings if bearing not in {row["group"] for row in rows}]:
             raise UserError(
                 f"{self.folder} has no files of {listing(absent, 4)}; run: railfuse download paderborn "
                 f"'dataset.path={self.folder}' 'dataset.bearings=[{','.join(absent)}]'"
             )
-        notes.append(f"{len(rows)} files found, of the {20 * len(bearings) * len(conditions)} published for this selection")
+        notes.append(
+            f"{len(rows)} files found, of the {20 * len(bearings) * len(conditions)} published for this selection"
+        )
         return Sheet(self.folder, pd.DataFrame(rows, index=range(1, len(rows) + 1)))
 
     def load(self, labelled: bool = True, rates: Mapping[str, float] | None = None) -> Samples:

@@ -149,9 +149,7 @@ class Samples:
         groups = ids if groups is None else np.asarray(groups).astype(str)
         if labels is not None:
             meta["label"] = np.asarray(labels).astype(str)
-        return cls(
-            modalities, pd.DataFrame({"sample": ids, "recording": ids, "group": groups, "unit": groups, **meta})
-        )
+        return cls(modalities, pd.DataFrame({"sample": ids, "recording": ids, "group": groups, "unit": groups, **meta}))
 
     def __len__(self) -> int:
         return len(self.meta)

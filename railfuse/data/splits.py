@@ -79,7 +79,9 @@ class Grouped(Split):
         require(self.folds >= 2, f"split.folds must be at least 2, got {self.folds}")
         counts = units_per_class(samples)
         if counts.min() < 2:
-            copies = " (copies count as one)" if samples.meta["unit"].nunique() < samples.meta["group"].nunique() else ""
+            copies = (
+                " (copies count as one)" if samples.meta["unit"].nunique() < samples.meta["group"].nunique() else ""
+            )
             raise UserError(
                 f"class {counts.idxmin()!r} has one group{copies}, so it cannot be tested on an unseen one; add "
                 "a group, pick another column with dataset.group=, or accept a leaky score with split=paper"

@@ -61,7 +61,9 @@ class Comparison:
                 row |= {f"{metric}_mean": found.mean, f"{metric}_std": outcome.values(metric).std()}
                 row |= {f"{metric}_low": low, f"{metric}_high": high}
                 row[f"{metric}_best"] = outcome.name in leaders[metric]
-            rows.append(row | {"fit_seconds": outcome.values("fit_seconds").mean(), "published_accuracy": outcome.published})
+            rows.append(
+                row | {"fit_seconds": outcome.values("fit_seconds").mean(), "published_accuracy": outcome.published}
+            )
         return pd.DataFrame(rows)
 
     def ablation_effects(self) -> dict[str, Estimate]:

@@ -39,7 +39,9 @@ def load(path: Path) -> Any:
         with safetensors.safe_open(path, "numpy") as file:
             header, tensors = file.metadata(), {name: file.get_tensor(name) for name in list(file.keys())}
         version = int(header["format_version"])
-        require(version <= FORMAT, f"{path} has format {version}, newer than this railfuse's {FORMAT}; upgrade railfuse")
+        require(
+            version <= FORMAT, f"{path} has format {version}, newer than this railfuse's {FORMAT}; upgrade railfuse"
+        )
         if header["checksum"] != _checksum(header["state"], tensors):
             raise ValueError("its checksum is wrong")
         return _decode(json.loads(header["state"]), tensors)

@@ -37,7 +37,9 @@ def read_grindings(path: Path, windows: pd.DataFrame) -> pd.DataFrame:
         return "" if name == "both" else name
 
     ground = sheet.parse("side", side) if "side" in sheet.cells else ""
-    return pd.DataFrame({"section": sheet.parse("section", section), "side": ground, "date": places.dates(sheet, "date")})
+    return pd.DataFrame(
+        {"section": sheet.parse("section", section), "side": ground, "date": places.dates(sheet, "date")}
+    )
 
 
 def dates_for(grindings: pd.DataFrame, section: str, side: str) -> list[pd.Timestamp]:
@@ -92,9 +94,14 @@ def change_rates(compared: list[Pair], features: list[str]) -> pd.DataFrame:
             table = {
                 **{"section": pair.section, "side": pair.side, "grinding_date": pair.date, "feature": features},
                 **{"before": before.mean(axis=0), "after": after.mean(axis=0)},
-                **{"change_rate": after.mean(axis=0) / before.mean(axis=0) - 1, "low": low * enough, "high": high * enough},
+                **{
+                    "change_rate": after.mean(axis=0) / before.mean(axis=0) - 1,
+                    "low": low * enough,
+                    "high": high * enough,
+                },
                 "auc": (ranks.mean(axis=0) - (len(before) + 1) / 2) / len(after),
-                "effect_size": (after.mean(axis=0) - before.mean(axis=0)) / np.sqrt(squares / (len(before) + len(after) - 2)),
+                "effect_size": (after.mean(axis=0) - before.mean(axis=0))
+                / np.sqrt(squares / (len(before) + len(after) - 2)),
                 **{"windows_before": len(before), "windows_after": len(after)},
             }
         tables.append(pd.DataFrame(table).replace([np.inf, -np.inf], np.nan))

@@ -26,7 +26,9 @@ def stretches(windows: pd.DataFrame) -> pd.DataFrame:
     )
     found = now.groupby([*RAIL, "origin", "start"], as_index=False).agg(lwvaf=("lwvaf", "mean"), date=("date", "max"))
     found["stretch"] = [
-        f"{origin}, {start:g} to {start + STRETCH_S:g} s" if origin else f"{chainage(start)} to {chainage(start + STRETCH_M)}"
+        f"{origin}, {start:g} to {start + STRETCH_S:g} s"
+        if origin
+        else f"{chainage(start)} to {chainage(start + STRETCH_M)}"
         for origin, start in zip(found["origin"], found["start"], strict=True)
     ]
     return found.sort_values("lwvaf", ascending=False)

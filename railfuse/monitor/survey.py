@@ -53,7 +53,10 @@ class Survey:
         )
         if not first:
             undated = [table["date"].isna().any() for table in (earlier, new)]
-            require(undated[0] == undated[1], "only one of the earlier and the new recordings has dates; give both or neither")
+            require(
+                undated[0] == undated[1],
+                "only one of the earlier and the new recordings has dates; give both or neither",
+            )
             spellings = {name.casefold(): name for name in earlier["section"].unique()}
             new["section"] = new["section"].map(lambda name: spellings.get(name.casefold(), name))
         if grindings:
@@ -66,19 +69,26 @@ class Survey:
             around = ", those just before and after the grindings" * bool(rows)
             self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
         else:
-            self.notes.append(f"The band, scale and weights are the earlier run's, whose {len(earlier):,} windows are carried forward.")
+            self.notes.append(
+                f"The band, scale and weights are the earlier run's, whose {len(earlier):,} windows are carried forward."
+            )
         new[self.model.names_] = self.model.features(samples)
 
         # A manifest that grows from month to month lists old recordings again.
         same = ["recording", "start_s", "section", "side", "date"]
-        prints = [pd.util.hash_pandas_object(t[same].join(np.log(t[self.model.names_[0]] + 1e-30).round(3)), index=False) for t in (new, new[:0] if first else earlier)]
+        prints = [
+            pd.util.hash_pandas_object(t[same].join(np.log(t[self.model.names_[0]] + 1e-30).round(3)), index=False)
+            for t in (new, new[:0] if first else earlier)
+        ]
         self.windows = pd.concat([earlier[~prints[1].isin(prints[0])], new], ignore_index=True) if not first else new
         if mode:
             self._update(new[~prints[0].isin(prints[1])].sort_values(["date", "row"]), mode)
         self.windows["lwvaf"] = self.model.combine(self.windows[self.model.names_].to_numpy())
         for pair in pairs(self.windows, self.grindings):
             if pair.before.empty or pair.after.empty:
-                self.notes.append(f"{pair.name}, ground on {pair.date:%Y-%m-%d}, has no run {'before' if pair.before.empty else 'after'} that, so no change rate.")
+                self.notes.append(
+                    f"{pair.name}, ground on {pair.date:%Y-%m-%d}, has no run {'before' if pair.before.empty else 'after'} that, so no change rate."
+                )
 
     def _update(self, unseen: pd.DataFrame, mode: str) -> None:
         model, everything = self.model, self.windows[self.model.names_].to_numpy()
@@ -100,7 +110,11 @@ class Survey:
         model, compared = self.model, self.pairs()
         shown = ["dataset", "sample", "recording", *PLACING, "start_s", *model.names_, "lwvaf"]
         weights = {"feature": model.names_, "laplacian_score": model.scores_, "weight": model.weights_}
-        tables = {"features": self.windows[shown], "weights": pd.DataFrame(weights), "ranking": ranking(self.windows, self.grindings)}
+        tables = {
+            "features": self.windows[shown],
+            "weights": pd.DataFrame(weights),
+            "ranking": ranking(self.windows, self.grindings),
+        }
         return tables | ({"change_rates": change_rates(compared, [*model.names_, "lwvaf"])} if compared else {})
 
     def save(self, folder: Path, tables: dict[str, pd.DataFrame]) -> None:

@@ -18,7 +18,9 @@ def examples(samples: Samples, name: str) -> Figure:
     if modality.kind == "table":
         figure, plots = grid(title, min(len(modality.channels), 16), 4, 1 + 0.2 * len(classes))
         for axes, feature, values in zip(plots, modality.channels, modality.values().T, strict=False):
-            axes.boxplot([values[samples.labels == label] for label in classes], orientation="horizontal", tick_labels=classes)
+            axes.boxplot(
+                [values[samples.labels == label] for label in classes], orientation="horizontal", tick_labels=classes
+            )
             axes.set_title(feature)
         return figure
 

@@ -26,9 +26,15 @@ def write_inspection(folder: Path, dataset: Manifest, split: Split) -> str:
     if labelled:
         lines += ["", plain(_split_table(samples, split, problems))]
     else:
-        problems.append(f"no column {label!r} holds labels, so this data can be monitored or predicted, but not trained on")
+        problems.append(
+            f"no column {label!r} holds labels, so this data can be monitored or predicted, but not trained on"
+        )
         samples = replace(samples, meta=samples.meta.assign(label="unlabelled"))
-    lines += ["", "What looks wrong:" if problems else "Nothing looks wrong.", *(f"  {problem}" for problem in problems)]
+    lines += [
+        "",
+        "What looks wrong:" if problems else "Nothing looks wrong.",
+        *(f"  {problem}" for problem in problems),
+    ]
 
     page = Page(folder, f"railfuse: {samples.name}")
     page.add("pre", "\n".join(lines))

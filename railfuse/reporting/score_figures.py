@@ -88,7 +88,9 @@ def per_class(outcomes: list[Outcome]) -> Figure | None:
     figure, plots = grid(outcomes[0].setting, 3, 3, 1.2 + 0.28 * len(outcomes))
     pooled = [outcome.pooled() for outcome in outcomes]
     places = range(len(classes))
-    scores = np.array([precision_recall_fscore_support(y, p.argmax(1), labels=places, zero_division=np.nan) for y, p in pooled])
+    scores = np.array(
+        [precision_recall_fscore_support(y, p.argmax(1), labels=places, zero_division=np.nan) for y, p in pooled]
+    )
     for part, (axes, title) in enumerate(zip(plots, ("precision", "recall", "F1"), strict=True)):
         axes.imshow(scores[:, part], cmap="Blues", vmin=0, vmax=1.6, aspect="auto", interpolation="none")
         for (row, column), value in np.ndenumerate(scores[:, part]):
@@ -103,8 +105,12 @@ def robustness(outcomes: list[Outcome]) -> Figure | None:
     outcomes = [outcome for outcome in outcomes if outcome.settings["noise_db"] is not None]
     if not outcomes:
         return None
-    means = pd.DataFrame({o.name: pd.DataFrame([t.details["robustness"] for t in o.trials.values()]).mean() for o in outcomes})
-    means = means.loc[list(dict.fromkeys(c for o in outcomes for t in o.trials.values() for c in t.details["robustness"]))]
+    means = pd.DataFrame(
+        {o.name: pd.DataFrame([t.details["robustness"] for t in o.trials.values()]).mean() for o in outcomes}
+    )
+    means = means.loc[
+        list(dict.fromkeys(c for o in outcomes for t in o.trials.values() for c in t.details["robustness"]))
+    ]
     dead = means.index.str.endswith(" dead")
     figure, (noisy, lost) = grid(outcomes[0].setting, 2, 2, 3, WIDTH)
     means[~dead].rename(lambda name: name.removeprefix("noise ")).plot(ax=noisy, marker="o", legend=False)

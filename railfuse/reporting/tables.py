@@ -38,7 +38,9 @@ class Table:
 
     @classmethod
     def of(cls, title: str, frame: pd.DataFrame, note: str = "") -> "Table":
-        rows = [[Cell(number(v) if isinstance(v, float) else str(v)) for v in row] for row in frame.itertuples(index=False)]
+        rows = [
+            [Cell(number(v) if isinstance(v, float) else str(v)) for v in row] for row in frame.itertuples(index=False)
+        ]
         return cls(title, list(frame), rows, note)
 
 
@@ -55,10 +57,14 @@ def ranking(comparison: Comparison) -> Table:
         cells = [Cell(outcome.name, f"{row['seeds']} seeds" * uneven)]
         for metric in METRICS:
             mean, spread, low, high = (number(row[f"{metric}_{part}"]) for part in ("mean", "std", "low", "high"))
-            cells.append(Cell(mean + f" ± {spread}" * bool(spread), f"[{low}, {high}]" * bool(low), row[f"{metric}_best"]))
+            cells.append(
+                Cell(mean + f" ± {spread}" * bool(spread), f"[{low}, {high}]" * bool(low), row[f"{metric}_best"])
+            )
         rows.append(cells + [Cell(number(row["published_accuracy"]))] * int(published))
     first, seeds = comparison.outcomes[0], summary["seeds"].max()
-    notes = [f"Mean ± standard deviation [95% interval, {'corrected resampled t' if first.resampled else 'bootstrap over test groups'}]."]
+    notes = [
+        f"Mean ± standard deviation [95% interval, {'corrected resampled t' if first.resampled else 'bootstrap over test groups'}]."
+    ]
     if "leaky" in first.columns["split"]:
         notes.append("Leaky: groups lie on both sides, so these scores do not hold for unseen specimens.")
     if published:
@@ -105,7 +111,10 @@ def as_markdown(comparisons: list[Comparison]) -> str:
 
     parts = []
     for table in summary_tables(comparisons):
-        rows = [[f"{f'**{escape(c.text)}**' if c.bold else escape(c.text)} {c.below}".strip() for c in row] for row in table.rows]
+        rows = [
+            [f"{f'**{escape(c.text)}**' if c.bold else escape(c.text)} {c.below}".strip() for c in row]
+            for row in table.rows
+        ]
         body = "\n".join(f"| {' | '.join(row)} |" for row in [table.header, ["---"] * len(table.header), *rows])
         parts.append(f"## {escape(table.title)}\n\n{body}\n\n{footnote(table, 'Bold')}".rstrip())
     return "\n\n".join(parts) + "\n"

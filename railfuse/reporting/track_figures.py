@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from railfuse.data.places import chainage
 from railfuse.data.samples import Samples
@@ -46,13 +46,17 @@ def along_track(survey: Survey, samples: Samples, rails: list[tuple[str, str]]) 
     """Each rail's spectrogram above its indicator, for rails whose latest run is among the new recordings."""
     now = latest(survey.windows)
     now = now[now["batch"] == survey.windows["batch"].max()]
-    runs = {f"{section} {side}".strip(): now[(now["section"] == section) & (now["side"] == side)] for section, side in rails}
+    runs = {
+        f"{section} {side}".strip(): now[(now["section"] == section) & (now["side"] == side)] for section, side in rails
+    }
     runs = {name: run for name, run in runs.items() if len(run)}
     if not runs:
         return None
     model, across = survey.model, min(len(runs), 2)
     channel = int(model.weights_.reshape(len(model.channels_), -1).sum(axis=1).argmax())
     name, place = [(n, c) for n, layout in model.inputs_.items() for c in range(len(layout["channels"]))][channel]
+    low, high = model.bands_[name][place]
+    shown = (low / 4, 3 * high) if high else model.passband(name)
     title = f"{survey.name}: the spectrogram of {model.channels_[channel]}, and the indicator"
     figure, plots = grid(title, 2 * across * -(-len(runs) // across), across, 1.5, WIDTH)
     for axes in plots:
@@ -60,18 +64,31 @@ def along_track(survey: Survey, samples: Samples, rails: list[tuple[str, str]]) 
     for number, (rail, run) in enumerate(runs.items()):
         above, below = (plots[(2 * (number // across) + row) * across + number % across] for row in (0, 1))
         places = _along(below, run)[:: 1 + len(run) // MOST_COLUMNS]
-        edges, powers = narrow_bands(samples.modalities[name].take(run.loc[places.index, "row"].to_numpy()), model.passband(name))
+        edges, powers = narrow_bands(samples.modalities[name].take(run.loc[places.index, "row"].to_numpy()), shown)
         levels = 10 * np.log10(powers[:, place] + 1e-30)
         # A cell per window, and a blank one between windows, which shows where the track was not measured.
         x = places.to_numpy(float)
-        borders = np.maximum.accumulate(np.column_stack([x - _step(x) / 2, np.minimum(x + 2 * _step(x), np.append(x[1:], x[-1] + _step(x)) - _step(x) / 2)]).ravel())
+        borders = np.maximum.accumulate(
+            np.column_stack(
+                [x - _step(x) / 2, np.minimum(x + 2 * _step(x), np.append(x[1:], x[-1] + _step(x)) - _step(x) / 2)]
+            ).ravel()
+        )
         cells = np.insert(levels, range(1, len(levels)), np.nan, axis=0).T
-        above.pcolormesh(borders, edges, cells, cmap="magma", vmin=levels.max() - 40, vmax=levels.max(), rasterized=True)
-        for edge in model.bands_[name][place] if not model.wavelength_mm else ():
+        above.pcolormesh(
+            borders, edges, cells, cmap="magma", vmin=levels.max() - 40, vmax=levels.max(), rasterized=True
+        )
+        for edge in (low, high) if high else ():
             above.axhline(edge, color="#56b4e9", lw=0.8, ls="--")
         date = run["date"].max()
-        above.set(visible=True, yscale="log", ylabel="Hz", xticks=[], title=rail + ("" if pd.isna(date) else f", {date:%Y-%m-%d}"))
+        above.set(
+            visible=True,
+            yscale="log",
+            ylabel="Hz",
+            xticks=[],
+            title=rail + ("" if pd.isna(date) else f", {date:%Y-%m-%d}"),
+        )
         above.yaxis.set_major_formatter("{x:g}")
+        above.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high else (1,)))
         above.minorticks_off()
         _trace(below, run, color=BLUE)
         below.axhline(1, color=GREY, lw=0.6, ls=":")
@@ -114,7 +131,14 @@ def trends(survey: Survey, sections: list[str]) -> Figure | None:
 def sensitivity_grid(name: str, tables: dict[str, pd.DataFrame]) -> Figure:
     figure, plots = grid(name, len(tables), 3, 2.5)
     for axes, (title, table) in zip(plots, tables.items(), strict=True):
-        axes.imshow(table.abs(), cmap="Oranges", vmin=0, vmax=max(20, 1.5 * table.abs().max(axis=None)), aspect="auto", interpolation="none")
+        axes.imshow(
+            table.abs(),
+            cmap="Oranges",
+            vmin=0,
+            vmax=max(20, 1.5 * table.abs().max(axis=None)),
+            aspect="auto",
+            interpolation="none",
+        )
         for (row, column), value in np.ndenumerate(table):
             axes.text(column, row, f"{value:.1f}", ha="center", va="center", size=8, in_layout=False)
         axes.set_xticks(range(table.shape[1]), map(str, table.columns))

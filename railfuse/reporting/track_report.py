@@ -31,10 +31,13 @@ def ranking_table(survey: Survey, ranking: pd.DataFrame) -> Table:
         "Growth a month": ranking["growth_per_month"],
         "Worst stretch": ranking["worst_stretch"],
         "Measured": _day(ranking["measured"]),
-        "Last ground": _day(ranking["last_ground"]) + ranking["ground_since"].map({True: ", not measured since", False: ""}),
+        "Last ground": _day(ranking["last_ground"])
+        + ranking["ground_since"].map({True: ", not measured since", False: ""}),
     }
     unit = "" if survey.model.published_weights else " 1 is the mean of the windows that set the scale."
-    return Table.of(f"{survey.name}: rails by need of grinding", _filled(columns), f"The mean of each rail's latest run.{unit}")
+    return Table.of(
+        f"{survey.name}: rails by need of grinding", _filled(columns), f"The mean of each rail's latest run.{unit}"
+    )
 
 
 def band_note(survey: Survey) -> str:
@@ -42,10 +45,16 @@ def band_note(survey: Survey) -> str:
     if model.wavelength_mm:
         return "Band: wavelengths of {:g} to {:g} mm.".format(*model.wavelength_mm)
     bands = [band for per_channel in model.bands_.values() for band in per_channel]
-    return "Bands: " + "; ".join(f"{c} {low:.4g} to {high:.4g} Hz" for c, (low, high) in zip(model.channels_, bands, strict=True)) + "."
+    return (
+        "Bands: "
+        + "; ".join(f"{c} {low:.4g} to {high:.4g} Hz" for c, (low, high) in zip(model.channels_, bands, strict=True))
+        + "."
+    )
 
 
-def write_track_report(folder: Path, survey: Survey, samples: Samples, tables: dict[str, pd.DataFrame], command: str) -> None:
+def write_track_report(
+    folder: Path, survey: Survey, samples: Samples, tables: dict[str, pd.DataFrame], command: str
+) -> None:
     ranking, compared, worst = tables["ranking"], survey.pairs(), stretches(survey.windows)
     due = ranking[~ranking["ground_since"]]
     worst = worst.merge(due[["section", "side"]]).head(10)
@@ -53,17 +62,25 @@ def write_track_report(folder: Path, survey: Survey, samples: Samples, tables: d
     page.add("h2", "Where to grind")
     if len(due):
         top = due.iloc[0]
-        page.add("p", f"First: {top['section']} {top['side']}".strip() + f", which reads {top['lwvaf']:.2f} and is worst at {top['worst_stretch']}.")
+        page.add(
+            "p",
+            f"First: {top['section']} {top['side']}".strip()
+            + f", which reads {top['lwvaf']:.2f} and is worst at {top['worst_stretch']}.",
+        )
     page.table(ranking_table(survey, ranking))
     rails = (worst["section"] + " " + worst["side"]).str.strip()
-    page.table(Table.of("Worst stretches", _filled({"Rail": rails, "Stretch": worst["stretch"], "LWVAF": worst["lwvaf"]})))
+    page.table(
+        Table.of("Worst stretches", _filled({"Rail": rails, "Stretch": worst["stretch"], "LWVAF": worst["lwvaf"]}))
+    )
     with style():
         page.add("h2", "Along the track")
         neediest = list(zip(ranking["section"], ranking["side"], strict=True))[:6]
         caption = "The rails most in need. Colour spans 40 dB, and dashed lines mark the corrugation band."
         page.figure("along_track", "Latest runs", track_figures.along_track(survey, samples, neediest), caption)
         sections = list(ranking["section"].unique()[:MOST_PLOTS])
-        page.figure("trends", "Trends", track_figures.trends(survey, sections), "The mean of each run, neediest section first.")
+        page.figure(
+            "trends", "Trends", track_figures.trends(survey, sections), "The mean of each run, neediest section first."
+        )
         if compared:
             page.add("h2", "Did grinding help?")
             page.table(_changes(tables["change_rates"]))
@@ -74,7 +91,12 @@ def write_track_report(folder: Path, survey: Survey, samples: Samples, tables: d
         page.table(Table.of("Weights", tables["weights"]))
         if survey.model.laplacian and not survey.model.published_weights:
             figure = track_figures.sensitivity_grid(survey.name, sensitivity(survey.model, survey.windows, compared))
-            page.figure("sensitivity", "Sensitivity to the graph", figure, f"Against k = {survey.model.k} and t = {survey.model.t} σ².")
+            page.figure(
+                "sensitivity",
+                "Sensitivity to the graph",
+                figure,
+                f"Against k = {survey.model.k} and t = {survey.model.t} σ².",
+            )
     page.add("pre", command)
     page.write()
 
@@ -87,7 +109,10 @@ def _changes(changes: pd.DataFrame) -> Table:
         wins += fused["auc"] > singles["auc"].max()
         interval = f"[{fused['low']:+.0%}, {fused['high']:+.0%}] " if pd.notna(fused["low"]) else ""
         cells = [
-            Cell(f"{rate.change_rate:+.1%}".replace("+nan%", ""), interval * (rate.feature == "lwvaf") + f"AUC {number(rate.auc)}")
+            Cell(
+                f"{rate.change_rate:+.1%}".replace("+nan%", ""),
+                interval * (rate.feature == "lwvaf") + f"AUC {number(rate.auc)}",
+            )
             for rate in rates.itertuples()
         ]
         rows.append([Cell(f"{section} {side}", f"{date:%Y-%m-%d}"), cells[-1], *cells[:-1]])

@@ -45,15 +45,20 @@ class Predictor:
 
         by_recording = named.assign(strange=strange).groupby("recording", sort=False)
         pooled = probabilities.groupby(named["recording"], sort=False).mean()
-        verdicts = by_recording.agg(group=("group", "first"), samples=("sample", "size"), unfamiliar_share=("strange", "mean"))
+        verdicts = by_recording.agg(
+            group=("group", "first"), samples=("sample", "size"), unfamiliar_share=("strange", "mean")
+        )
         verdicts.insert(1, "predicted", classes[pooled.to_numpy().argmax(axis=1)])
         verdicts.insert(2, "confidence", pooled.max(axis=1))
         verdicts.insert(3, "unfamiliar", verdicts["unfamiliar_share"] >= 0.5)
         return Prediction(named.join(probabilities), verdicts.join(pooled).reset_index())
 
 
-def load_model(folder: str | Path, configuration: str | None = None) -> Predictor:
-    """The models in a run's `output_dir`. For a sweep, `configuration` holds enough words to pick one."""
+def load_model(folder: str | Path, configuration: str | None = None, backbone: str | None = None) -> Predictor:
+    """The models in a run's `output_dir`. For a sweep, `configuration` holds enough words to pick one.
+
+    `backbone` is where this machine keeps the image backbone, if not where it was in training.
+    """
     outcomes = Run(Path(folder).expanduser()).outcomes()
     require(outcomes, f"{folder} has no finished trial; train first")
     wanted = set((configuration or "").replace(",", " ").split())
@@ -63,12 +68,23 @@ def load_model(folder: str | Path, configuration: str | None = None) -> Predicto
     if len(found) != 1:
         common = set.intersection(*(set(_words(outcome)) for outcome in outcomes))
         names = [" ".join(w for place, w in enumerate(_words(o)) if w not in common or not place) for o in outcomes]
-        raise UserError(f"name one of the configurations in {folder} with configuration=: {listing(map(repr, names), 20)}")
-    return Predictor([storage.load(trial.folder / "model.safetensors") for trial in found[0].trials.values()])
+        raise UserError(
+            f"name one of the configurations in {folder} with configuration=: {listing(map(repr, names), 20)}"
+        )
+    models = [storage.load(trial.folder / "model.safetensors") for trial in found[0].trials.values()]
+    for model in models:
+        model.method.device = "cpu"  # whatever it was trained on
+        if backbone and hasattr(model.method, "backbone"):
+            model.method.backbone = backbone
+    return Predictor(models)
 
 
 def _words(outcome: Outcome) -> list[str]:
-    return [*outcome.name.replace(",", " ").split(), *outcome.columns["dataset"].split(), outcome.columns["split"].split()[0]]
+    return [
+        *outcome.name.replace(",", " ").split(),
+        *outcome.columns["dataset"].split(),
+        outcome.columns["split"].split()[0],
+    ]
 
 
 @dataclass(kw_only=True)
@@ -97,10 +113,14 @@ def load_for(method: Method, window_s: float | None, dataset: Manifest) -> Sampl
     table = next((layout["channels"] for layout in inputs.values() if layout["kind"] == "table"), None)
     present = dataset.sheet([]).cells
     if missing := [name for name in table or inputs if name not in present]:
-        raise UserError(f"the model needs {listing(missing)}, which {dataset.path} lacks; give a manifest with a column for each")
+        raise UserError(
+            f"the model needs {listing(missing)}, which {dataset.path} lacks; give a manifest with a column for each"
+        )
     dataset = replace(dataset, modalities=None if table else list(inputs), features=table, window_s=window_s)
     samples = dataset.load(labelled=False, rates={name: layout["rate"] for name, layout in inputs.items()})
-    ordered = {name: _reordered(name, modality, inputs[name]["channels"]) for name, modality in samples.modalities.items()}
+    ordered = {
+        name: _reordered(name, modality, inputs[name]["channels"]) for name, modality in samples.modalities.items()
+    }
     return replace(samples, modalities=ordered)
 
 
@@ -120,4 +140,6 @@ def _reordered(name: str, modality: Modality, channels: list[str]) -> Modality:
     order = channel_order(modality.channels, channels, f"the new {name}", "the model's")
     if order == sorted(order):
         return modality
-    return replace(modality, source=Reordered(modality, order), channels=tuple(channels), digest=f"{modality.digest}{order}")
+    return replace(
+        modality, source=Reordered(modality, order), channels=tuple(channels), digest=f"{modality.digest}{order}"
+    )

@@ -31,13 +31,17 @@ def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launch
         print(f"{len(missing)} trials to run{f', {len(done)} already done' * bool(done)}, in {run.folder}", flush=True)
         failures = []
         if missing:
-            (run.folder / "report.html").unlink(missing_ok=True)  # it is written last, and so marks the tables as current
+            (run.folder / "report.html").unlink(
+                missing_ok=True
+            )  # it is written last, and so marks the tables as current
             failures = _train(run, missing, jobs, launcher)
         _conclude(run)
     return failures
 
 
-def _train(run: Run, missing: list[tuple[Configuration, int]], jobs: int | None, launcher: Launcher | None) -> list[str]:
+def _train(
+    run: Run, missing: list[tuple[Configuration, int]], jobs: int | None, launcher: Launcher | None
+) -> list[str]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

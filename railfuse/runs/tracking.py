@@ -108,9 +108,18 @@ def mirror(run: Run, client: Any, experiment: str) -> int:
             _log(client, parent.run_id, outcome, {}, means, max(t.details["finished"] for t in outcome.trials.values()))
         for trial in missing:
             seed = trial.result["seed"]
-            child = opened(f"{outcome.key}/{seed}", f"seed {seed} | {name}", _start(trial), **{"mlflow.parentRunId": parent.run_id})
+            child = opened(
+                f"{outcome.key}/{seed}", f"seed {seed} | {name}", _start(trial), **{"mlflow.parentRunId": parent.run_id}
+            )
             metrics = {metric: [(0, trial.result[metric])] for metric in (*METRICS, "fit_seconds")}
-            _log(client, child.run_id, outcome, {"seed": seed}, metrics | trial.details["curves"], trial.details["finished"])
+            _log(
+                client,
+                child.run_id,
+                outcome,
+                {"seed": seed},
+                metrics | trial.details["curves"],
+                trial.details["finished"],
+            )
         added += len(missing)
     return added
 
@@ -133,7 +142,10 @@ def _log(client: Any, run_id: str, outcome: Outcome, extra: dict, series: dict[s
     logged = client.get_run(run_id).data.params if not extra else {}  # a parent may be logged again, with more seeds
     params = [Param(name, str(value)) for name, value in (settings | chosen | extra).items() if name not in logged]
     metrics = [
-        Metric(name, value, stamp, step) for name, points in series.items() for step, value in points if math.isfinite(value)
+        Metric(name, value, stamp, step)
+        for name, points in series.items()
+        for step, value in points
+        if math.isfinite(value)
     ]
     client.log_batch(run_id, metrics, params)
     client.set_terminated(run_id, end_time=stamp)

@@ -83,5 +83,9 @@ def _embeddings(method: Method, test: Samples) -> dict[str, Any]:
     from sklearn.manifold import TSNE
 
     tsne = TSNE(perplexity=min(30, (len(test) - 1) / 3), max_iter=500, random_state=0)
-    points = {name: tsne.fit_transform(values).astype(float).round(2) for name, values in layers.items() if values.std(0).any()}
+    points = {
+        name: tsne.fit_transform(values).astype(float).round(2)
+        for name, values in layers.items()
+        if values.std(0).any()
+    }
     return {"labels": test.labels, "layers": points}

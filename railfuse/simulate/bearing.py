@@ -20,7 +20,9 @@ def bearing(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
     for label, rings in CLASSES.items():
         for number in range(BEARINGS):
             # Each bearing has its own mounting, and its own size of damage.
-            modes = [(rng.uniform(*band), rng.uniform(0.02, 0.06)) for band in ((1500, 3500), (4000, 8000), (9000, 14000))]
+            modes = [
+                (rng.uniform(*band), rng.uniform(0.02, 0.06)) for band in ((1500, 3500), (4000, 8000), (9000, 14000))
+            ]
             housing = sum(rng.uniform(0.3, 1) * (hertz / f) ** 2 * resonance(hertz, f, z) for f, z in modes)
             housing = rng.uniform(0.7, 1.4) * housing / (1 + (hertz / 16_000) ** 4)
             damage = {ring: rng.uniform(0.3, 1.5) for ring in rings}

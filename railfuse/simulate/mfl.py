@@ -33,7 +33,9 @@ def mfl_field(folder: Path, rng: np.random.Generator, scale: float) -> list[dict
     return _simulate(folder, rng, scale, {"abrasion": 30, "spalling": 20, "indentation": 25, "shelling": 25}, 0.3)
 
 
-def _simulate(folder: Path, rng: np.random.Generator, scale: float, counts: dict[str, int], ragged: float) -> list[dict]:
+def _simulate(
+    folder: Path, rng: np.random.Generator, scale: float, counts: dict[str, int], ragged: float
+) -> list[dict]:
     labels = np.repeat(list(counts), [max(round(scale * count), 4) for count in counts.values()])
     traces = np.array([_trace(rng, label, ragged) for label in labels])
     # The paper's abrasions and spalls are alike in amplitude, so spalls are sized to match on average.
@@ -60,7 +62,9 @@ def _trace(rng: np.random.Generator, label: str, ragged: float) -> np.ndarray:
         length, width, depth = (rng.uniform(*limits) for limits in ranges)  # type: ignore[misc]
         along = np.linspace(-1, 1, 65)
         slant = 0.6 if label == "shelling" else rng.normal(0, ragged)
-        profile = depth * (1 - np.abs(along) ** (2 * steepness)) * np.exp(slant * along + ragged * smooth_noise(rng, 65, 4))
+        profile = (
+            depth * (1 - np.abs(along) ** (2 * steepness)) * np.exp(slant * along + ragged * smooth_noise(rng, 65, 4))
+        )
         # Each step in depth is a line of charge across the defect's width.
         charges, heights = np.diff(profile), lift_off + (profile[1:] + profile[:-1]) / 2
         squared = (X[:, None] - place - length / 4 * (along[1:] + along[:-1])) ** 2 + heights**2

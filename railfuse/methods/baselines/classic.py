@@ -62,7 +62,9 @@ class Mlp(SelectedFeatures):
 
         def learn(x: np.ndarray, y: np.ndarray, penalty: float) -> MLPClassifier:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                return MLPClassifier((32,), solver="lbfgs", alpha=penalty, max_iter=300, random_state=self.seed).fit(x, y)
+                return MLPClassifier((32,), solver="lbfgs", alpha=penalty, max_iter=300, random_state=self.seed).fit(
+                    x, y
+                )
 
         return tuned(learn, (1.0, 0.03, 0.3, 3.0, 10.0), features, codes, splits)
 

@@ -21,7 +21,12 @@ EXAMPLES = 256  # training samples from which biases are drawn
 
 @numba.njit(cache=True, fastmath=True)
 def proportions(
-    signal: np.ndarray, sizes: np.ndarray, channels: np.ndarray, dilations: np.ndarray, counts: np.ndarray, biases: np.ndarray
+    signal: np.ndarray,
+    sizes: np.ndarray,
+    channels: np.ndarray,
+    dilations: np.ndarray,
+    counts: np.ndarray,
+    biases: np.ndarray,
 ) -> np.ndarray:
     """The share of each convolution's values that exceed each of its biases, for one (channels, points) signal."""
     points, reach = signal.shape[1], 4 * dilations.max()
@@ -80,7 +85,9 @@ class MiniRocket(Method):
         for names in self.bundles_:
             signals = [_joined(parts) for parts in zip(*self._bundle(examples, names), strict=True)]
             points = max(int(np.median([signal.shape[1] for signal in signals])), 9)
-            even = np.stack([np.pad(s, [(0, 0), (0, max(points - s.shape[1], 0))], "wrap")[:, :points] for s in signals])
+            even = np.stack(
+                [np.pad(s, [(0, 0), (0, max(points - s.shape[1], 0))], "wrap")[:, :points] for s in signals]
+            )
             rocket = convolution_based.MiniRocket(self.kernels, random_state=self.seed)
             self.parameters_.append(rocket._fit(even).parameters)  # `fit` would refuse a dead channel
         self.ridge_ = Ridge().fit(self._features(samples), samples.codes)

@@ -20,7 +20,9 @@ class Forest:
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
-        children = np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None])
+        children = np.where(
+            children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None]
+        )
         return cls(
             roots,
             children.astype(np.int32),

@@ -50,7 +50,11 @@ class SupportVectors:
         owners, sign = codes[svc.support_], -1 if count == 2 else 1
         pairs = list(itertools.combinations(range(count), 2))
         columns = [svc.dual_coef_[j - 1] * (owners == i) + svc.dual_coef_[i] * (owners == j) for i, j in pairs]
-        self.vectors_, self.duals_, self.offsets_ = svc.support_vectors_, sign * np.transpose(columns), sign * svc.intercept_
+        self.vectors_, self.duals_, self.offsets_ = (
+            svc.support_vectors_,
+            sign * np.transpose(columns),
+            sign * svc.intercept_,
+        )
         self.contests_ = np.array([np.eye(count)[i] - np.eye(count)[j] for i, j in pairs])
         return self
 

@@ -61,7 +61,8 @@ class Graph:
         counts = 2.0 - np.concatenate(mutual)
         weights = counts * np.exp(-self.distances / (t * np.average(self.distances, weights=counts) or 1.0))
         total = sum(
-            weights[rows].ravel() @ np.square(self.points[self.neighbours[rows]] - self.points[rows, None]).reshape(-1, self.points.shape[1])
+            weights[rows].ravel()
+            @ np.square(self.points[self.neighbours[rows]] - self.points[rows, None]).reshape(-1, self.points.shape[1])
             for rows in parts
         )
         varies = self.points.std(axis=0) > 1e-6 * np.abs(self.points).mean(axis=0)  # beyond float32's rounding

@@ -41,7 +41,10 @@ class Indicator(Method):
     def check(self, samples: Samples) -> list[str]:
         for setting in ("band_hz", "wavelength_mm", "sound_passband", "vibration_passband"):
             pair = getattr(self, setting)
-            require(pair is None or (len(pair) == 2 and 0 < pair[0] < pair[1]), f"method.{setting} must be [low,high], got {pair}")
+            require(
+                pair is None or (len(pair) == 2 and 0 < pair[0] < pair[1]),
+                f"method.{setting} must be [low,high], got {pair}",
+            )
         require(not (self.band_hz and self.wavelength_mm), "give method.band_hz or method.wavelength_mm, not both")
         names = super().check(samples)
         lowest = self._speeds(samples).min() / self.wavelength_mm[1] if self.wavelength_mm else (self.band_hz or [0])[0]
@@ -83,14 +86,18 @@ class Indicator(Method):
             for name, modality in samples.modalities.items():
                 bands = self.bands_[name] + (speed / np.array(self.wavelength_mm[::-1]) if self.wavelength_mm else 0)
                 uncached = replace(modality.take(rows), digest="")  # the bands are learned, so nothing is shared
-                parts.append(uncached.derive(levels.levels, rate=modality.rate, passband=self.passband(name), bands=bands))
+                parts.append(
+                    uncached.derive(levels.levels, rate=modality.rate, passband=self.passband(name), bands=bands)
+                )
             table[rows] = np.concatenate(parts, axis=1)
         return table.reshape(len(samples), -1)
 
     def _speeds(self, samples: Samples) -> np.ndarray:
         """In mm/s."""
         if "speed_kmh" not in samples.meta or not (samples.meta["speed_kmh"] > 0).all():
-            raise NotApplicable("needs a speed_kmh above 0 in every row to use wavelengths; add it, or use method.band_hz")
+            raise NotApplicable(
+                "needs a speed_kmh above 0 in every row to use wavelengths; add it, or use method.band_hz"
+            )
         return samples.meta["speed_kmh"].to_numpy() / 3.6 * 1000
 
     def _axis(self, samples: Samples) -> np.ndarray:

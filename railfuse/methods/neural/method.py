@@ -16,7 +16,7 @@ from railfuse.methods.neural.network import Batch, Network
 from railfuse.methods.neural.training import Chains, Feed, Recipe, Trainer, infer
 from railfuse.methods.scaling import Scale
 
-VIEWS = {"spectrogram": planes.spectrogram, "fold": planes.fold}
+VIEWS = {"spectrogram": planes.spectrogram, "envelope": planes.envelope, "fold": planes.fold}
 VALIDATION_FOLDS = 5  # one of this many is held out, if every class has a group for each
 PART = 2048  # samples standardised at a time
 
@@ -103,7 +103,7 @@ class NeuralMethod(Recipe, Method):
             return modality.values()
         if modality.kind == "image":
             return modality.derive(planes.resized, height=self.height, width=self.width, contrast=self.contrast)
-        return modality.derive(VIEWS[self.view], height=self.height, width=self.width)
+        return modality.derive(VIEWS[self.view], rate=modality.rate, height=self.height, width=self.width)
 
     def _standardised(self, raw: list[np.ndarray]) -> list[torch.Tensor]:
         """Half precision, which halves the memory. The clip keeps a dead sensor from swamping the rest."""

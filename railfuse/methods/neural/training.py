@@ -139,5 +139,7 @@ class Trainer:
                 self.steps += 1
         for name, value in zip(losses, torch.stack(history).mean(0).tolist(), strict=True):
             if not math.isfinite(value):
-                raise FloatingPointError(f"the {name} loss became {value} by step {self.steps}; lower method.learning_rate")
+                raise FloatingPointError(
+                    f"the {name} loss became {value} by step {self.steps}; lower method.learning_rate"
+                )
             self.curves[f"loss_{name}"].append((self.steps, value))

@@ -18,9 +18,7 @@ class Autoencoder(nn.Module):
     def __init__(self, channels: int, height: int, size: int, feedback: int, filters: int = 12) -> None:
         super().__init__()
         self.patches = nn.Conv2d(channels, filters, PATCH, PATCH)
-        self.columns = nn.Sequential(
-            nn.Conv2d(filters, size, (height // PATCH, 1), bias=False), nn.BatchNorm2d(size)
-        )
+        self.columns = nn.Sequential(nn.Conv2d(filters, size, (height // PATCH, 1), bias=False), nn.BatchNorm2d(size))
         self.feedback = nn.Linear(feedback, size, bias=False) if feedback else None
         self.steps = nn.Conv2d(size, size, (1, 5), padding=(0, 2))
         # Two transposed convolutions that do not overlap, written as the matrix products that they are.

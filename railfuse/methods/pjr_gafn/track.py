@@ -12,7 +12,10 @@ def steps(meta: pd.DataFrame) -> pd.Series:
     along = "position" if by_position else "start_s"
     if along not in meta:
         return pd.Series(np.nan, meta.index)
-    passes = ["group", *([name for name in ("date", "side", "direction") if name in meta] if by_position else ["recording"])]
+    passes = [
+        "group",
+        *([name for name in ("date", "side", "direction") if name in meta] if by_position else ["recording"]),
+    ]
     ordered = meta.sort_values([*passes, along, "sample"])
     return ordered.groupby(passes)[along].diff()
 

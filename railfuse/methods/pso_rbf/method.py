@@ -48,4 +48,6 @@ class PsoRbf(Swarm, Rbf):
         return Swarm(**{setting.name: getattr(self, setting.name) for setting in fields(Swarm)}) if self.pso else None
 
     def details(self) -> Details:
-        return replace(super().details(), curves={"swarm_loss": list(enumerate(self.classifier_.history_))} if self.pso else {})
+        return replace(
+            super().details(), curves={"swarm_loss": list(enumerate(self.classifier_.history_))} if self.pso else {}
+        )

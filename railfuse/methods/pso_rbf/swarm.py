@@ -42,7 +42,11 @@ class Swarm:
         return (start + offsets).astype(np.float32)
 
     def minimise(
-        self, objective: Callable[[np.ndarray], np.ndarray], start: np.ndarray, scales: np.ndarray, rng: np.random.Generator
+        self,
+        objective: Callable[[np.ndarray], np.ndarray],
+        start: np.ndarray,
+        scales: np.ndarray,
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, list[float]]:
         """The best position and the best loss at each iteration. `objective` takes all particles at once."""
         positions = self.scatter(start, scales, rng)

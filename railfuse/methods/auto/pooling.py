@@ -1,0 +1,35 @@
+"""How the members' probabilities become one, from what they did on held-out groups.
+
+Both steps trust that evidence in proportion to the number of groups behind it: with two groups a class,
+a held-out score is mostly luck.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+FLOOR = 0.005  # no family may rule a class out alone
+USUAL_POWER = 2.0  # averaged probabilities are too flat by about this much
+
+
+def member_weights(accuracies: np.ndarray, priors: np.ndarray, groups: int) -> np.ndarray:
+    """A member one standard error (at most 0.5 / √groups) behind another gets 1/e of its weight."""
+    weights = softmax(accuracies / (0.5 / np.sqrt(groups)) + np.log(priors))
+    weights[weights < 0.03 * weights.max()] = 0
+    return weights / weights.sum()
+
+
+def combine(families: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Log probabilities from the product of (families, samples, classes), each raised to its power."""
+    return log_softmax(np.tensordot(powers, np.log(families + FLOOR), 1), axis=1)
+
+
+def fit_powers(families: np.ndarray, codes: np.ndarray, groups: int) -> np.ndarray:
+    """The powers with the best held-out log loss, which weights the families and calibrates them at once."""
+    usual = np.full(len(families), np.log(USUAL_POWER / len(families)))
+
+    def loss(logs: np.ndarray) -> float:
+        likelihood = combine(families, np.exp(logs))[np.arange(len(codes)), codes].mean()
+        return float(-groups * likelihood + np.square(logs - usual).sum())
+
+    return np.exp(minimize(loss, usual, bounds=[(-6, 3)] * len(usual)).x)
