@@ -1,0 +1,97 @@
+"""Fuzz railfuse's own parsers: `python -m scripts.fuzz [ROUNDS]`.
+
+Mangled input may be refused, but only with a UserError. Input in any ordinary form must read as the clean one.
+"""
+
+import os
+import random
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from railfuse.data import places
+from railfuse.data.manifest import Manifest
+from railfuse.data.readers.sheet import Sheet
+from railfuse.data.recordings import Recording
+from railfuse.errors import UserError
+
+PIECES = [*",;\t \n\r\"'#+-./:0159eEK()[]é−\0", "nan", "1e999", "km", "Hz", "\ufeff", ".csv", "²", "label", "99999"]
+
+
+def mangled(text: str, rng: random.Random) -> str:
+    for _ in range(rng.randint(1, 5)):
+        start = rng.randint(0, min(len(text), rng.choice([30, 300])))
+        text = text[:start] + rng.choice([*PIECES, ""]) + text[start + rng.choice([0, 0, 1, 3, 9, 999]) :]
+    return text
+
+
+def cells(rng: random.Random, folder: Path) -> None:
+    seeds = ["K10+200", "10.2 km", "1,234.5", "2024-03-15 10:30", "15/03/24", "15 March 2024", "45366"]
+    sheet = Sheet(
+        folder, pd.DataFrame({"c": [mangled(rng.choice(seeds), rng) for _ in range(2)]}), rng.choice([".", ",", None])
+    )
+    for read in (places.metres, places.dates):
+        with suppress(UserError):
+            read(sheet, "c")
+
+
+def signal_text(rng: random.Random) -> tuple[str, np.ndarray]:
+    values = np.random.default_rng(rng.getrandbits(32)).normal(0, 3, (rng.randint(10, 60), rng.randint(2, 4))).round(4)
+    separator, width = rng.choice(",;\t "), values.shape[1]
+    mark = "." if separator == "," else rng.choice(".,")
+    lines = [separator.join(f"{value:.4f}".replace(".", mark) for value in row) for row in values]
+    header = [separator.join(f"ch{place}" for place in range(width))] * rng.randint(0, 1)
+    units = [separator.join(["m/s2"] * width)] * rng.randint(0, len(header))
+    title = rng.sample(["Recording", "", "Operator:night", "Exported"], rng.randint(0, 3))
+    end = separator * rng.randint(0, 1) + rng.choice(["\n", "\r\n", "\n\n"])
+    return end.join([*title, *header, *units, *lines]) + end * rng.randint(0, 2), values
+
+
+def ordinary_tables(rng: random.Random, folder: Path) -> None:
+    text, values = signal_text(rng)
+    (folder / "a.csv").write_bytes(text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+    np.testing.assert_allclose(Recording(folder / "a.csv").entry().read(), values, atol=1e-5)
+
+
+def mangled_tables(rng: random.Random, folder: Path) -> None:
+    (folder / "a.csv").write_bytes(mangled(signal_text(rng)[0], rng).encode())
+    try:
+        Recording(folder / "a.csv").entry()
+    except UserError as error:  # a slip of ours must not pass for a damaged file
+        assert not isinstance(error.__cause__, LookupError | TypeError | AttributeError | ArithmeticError), error
+
+
+def manifests(rng: random.Random, folder: Path) -> None:
+    np.save(folder / "a.npy", np.sin(np.arange(50.0)))
+    files = "label,v,rate,position,direction,speed_kmh,side\na,a.npy,25,K1+100,up,60,L\nb,a.npy#1,25,1200,down,61,R\n"
+    text = rng.choice([files, "label,group,x,y\na,1,0.5,2\nb,2,1.5,3\nb,3,2.5,1\n"])
+    (folder / "m.csv").write_bytes(mangled(text, rng).encode())
+    with suppress(UserError):
+        Manifest(path=str(folder / "m.csv")).load()
+
+
+TARGETS: list[Callable[[random.Random, Path], None]] = [cells, ordinary_tables, mangled_tables, manifests]
+
+
+def run(target: Callable[[random.Random, Path], None], seeds: Iterable[int]) -> list[str]:
+    failures = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in seeds:
+            try:
+                target(random.Random(seed), Path(folder))
+            except Exception as error:
+                failures.append(f"{target.__name__}, seed {seed}: {error!r:.200}")
+    return failures
+
+
+if __name__ == "__main__":
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    with tempfile.TemporaryDirectory() as os.environ["RAILFUSE_CACHE"]:
+        found = [failure for target in TARGETS for failure in run(target, range(rounds))]
+    print(*found[:40], f"{len(found)} failures in {rounds * len(TARGETS):,} rounds", sep="\n")
+    sys.exit(bool(found))

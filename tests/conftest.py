@@ -1,0 +1,66 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", HF_HUB_OFFLINE="1", MLFLOW_DISABLE_TELEMETRY="true")
+
+import pytest
+
+from railfuse import cli
+from railfuse.runs import tracking
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Every test works in its own folder, with its own cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RAILFUSE_CACHE", raising=False)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    def refused(self, *words):
+        assert self.code == 2, self.out + self.err
+        assert len(self.err.splitlines()) == 1, self.err
+        assert all(word in self.err for word in words), self.err
+
+
+@pytest.fixture
+def railfuse(capsys, monkeypatch):
+    """The command. Unless asked for, the slow parts that most tests do not look at are left out."""
+
+    def run(*arguments, mlflow=False, figures=False):
+        with monkeypatch.context() as patch:
+            if not mlflow:
+                patch.setattr(tracking, "try_mirror", lambda run: "")
+            if not figures:
+                patch.setattr("railfuse.reporting.report._panel", lambda *_: None)
+            code = cli.main(list(map(str, arguments)))
+        return Ran(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real recordings are not beside this checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    torch.manual_seed(0)
+    folder = tmp_path_factory.mktemp("backbone")
+    Dinov2Model(Dinov2Config(hidden_size=8, num_hidden_layers=1, num_attention_heads=1)).save_pretrained(folder)
+    return str(folder)

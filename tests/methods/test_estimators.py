@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.datasets import load_wine
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import Ridge as ReferenceRidge
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from railfuse.methods.auto import pooling
+from railfuse.methods.baselines.minirocket import proportions
+from railfuse.methods.estimators import ridge
+from railfuse.methods.estimators.forest import Forest
+from railfuse.methods.estimators.svm import SupportVectors
+from railfuse.methods.estimators.temperature import fit_sharpness
+
+WINE, GROWERS = scale(load_wine().data), load_wine().target
+
+
+def test_a_flat_forest_equals_scikit_learns():
+    fitted = ExtraTreesClassifier(20, min_samples_leaf=2, random_state=0).fit(WINE[::2], GROWERS[::2])
+    np.testing.assert_allclose(Forest.of(fitted).predict_proba(WINE), fitted.predict_proba(WINE), atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_support_vector_margins_equal_scikit_learns(classes):
+    codes = GROWERS % classes
+    margins = SVC(C=10, gamma=1 / 13, decision_function_shape="ovo").fit(WINE, codes).decision_function(WINE)
+    first = -margins if classes == 2 else margins[:, :2].min(axis=1)
+    np.testing.assert_allclose(SupportVectors().fit(WINE, codes, []).scores(WINE)[:, 0], first, atol=1e-8)
+
+
+def test_ridge_is_calibrated_on_true_leave_one_out_scores(monkeypatch):
+    seen, features, codes = [], scale(WINE[::6]), GROWERS[::6]
+    monkeypatch.setattr(ridge, "fit_sharpness", lambda scores, _: seen.append(scores) or 1.0)
+    ridge.Ridge().fit(features, codes)
+    targets = 2 * np.eye(3)[codes] - 1
+    left_out = [
+        ReferenceRidge(a).fit(features[1:], targets[1:]).predict(features[:1])[0] for a in 13 * np.logspace(-5, 1, 13)
+    ]
+    assert np.abs(np.array(left_out) - seen[0][0]).max(axis=1).min() < 1e-6
+
+
+def test_calibration_recovers_a_known_temperature():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(20_000, 3))
+    codes = (3 * logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    assert fit_sharpness(logits, codes) == pytest.approx(3, rel=0.05)
+    families = np.stack([softmax(logits, axis=1), rng.dirichlet([1] * 3, len(logits))])
+    np.testing.assert_allclose(pooling.fit_powers(families, codes, len(codes)), [3, 0], atol=0.25)
+
+
+def test_auto_trusts_held_out_scores_in_proportion_to_their_groups():
+    few, many = (pooling.member_weights(np.array([0.8, 0.7]), np.ones(2), groups) for groups in (6, 600))
+    assert few[0] / few[1] == pytest.approx(np.exp(0.2 * 6**0.5)) and many.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_minirocket_features_equal_aeons(channels):
+    from aeon.transformations.collection.convolution_based import MiniRocket
+
+    signals = np.random.default_rng(0).normal(size=(6, channels, 300)).astype(np.float32)
+    rocket = MiniRocket(1000, random_state=0).fit(signals[:3])
+    ours = [proportions(signal, *rocket.parameters) for signal in signals[3:]]
+    gaps = np.abs(ours - rocket.transform(signals[3:]))
+    assert gaps.mean() < 1e-6 and gaps.max() < 0.01  # a value within rounding of its bias may fall either way

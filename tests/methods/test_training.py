@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from fakes import paired
+
+from railfuse.methods.baselines.cnn import Cnn
+
+SMALL = {"height": 16, "width": 16, "batch_size": 12}
+
+
+def steps(method):
+    return method.curves_["loss_task"][-1][0]
+
+
+def test_training_stops_once_validation_levels_off():
+    method = Cnn(**SMALL, patience=30).fit(paired())
+    checks = method.curves_["validation_brier"]
+    assert checks[-1][1] < 0.05 and checks[-1][0] < steps(method) < 300
+
+
+def test_too_few_groups_get_a_fixed_budget_and_no_validation():
+    method = Cnn(**SMALL, budget=40).fit(paired(groups=4))
+    assert steps(method) == 40 and "validation_brier" not in method.curves_
+
+
+def test_without_patience_every_epoch_runs():
+    assert steps(Cnn(**SMALL, patience=None, epochs=7).fit(paired())) == 7 * 3
+
+
+def test_a_loss_that_is_no_number_stops_training():
+    with pytest.raises(FloatingPointError, match="learning_rate"):
+        Cnn(**SMALL, learning_rate=1e30).fit(paired())
+
+
+@pytest.mark.parametrize("settings", [{"view": "fold"}, {"view": "envelope"}, {"contrast": True}], ids=str)
+def test_input_options_change_the_inputs(settings):
+    usual, other = (Cnn(**SMALL, epochs=1, **extra).fit(paired()).predict_proba(paired()) for extra in ({}, settings))
+    assert not np.allclose(usual, other)
