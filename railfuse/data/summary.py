@@ -8,8 +8,8 @@ from railfuse.errors import listing
 
 def describe(samples: Samples) -> list[str]:
     meta = samples.meta
-    counts = f"{len(samples):,} samples from {meta['recording'].nunique():,} recordings in {meta['group'].nunique():,} groups"
-    lines = [f"{samples.name}: {counts}"]
+    recordings, groups = meta["recording"].nunique(), meta["group"].nunique()
+    lines = [f"{samples.name}: {len(samples):,} samples from {recordings:,} recordings in {groups:,} groups"]
     if "label" in meta:
         sizes = meta["label"].value_counts()
         lines.append(f"  classes: {listing((f'{name} ({sizes[name]})' for name in samples.classes), 12)}")

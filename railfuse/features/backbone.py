@@ -16,7 +16,7 @@ from railfuse.files import digest, file_digest
 FILES = ["config.json", "preprocessor_config.json", "*.safetensors", "*.safetensors.index.json"]
 USUAL_COLOURS = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 DEPTHS = (3 / 12, 6 / 12, 7 / 12, 8 / 12, 9 / 12, 10 / 12, 1.0)
-SIDES = (224, 126)
+SIDE = 224
 
 
 @functools.cache
@@ -96,29 +96,27 @@ def _layers(planes: np.ndarray, name: str, device: str) -> list[tuple[Any, Any]]
 
 def last_layer(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
     """The backbone's own summary of each picture. `weights` only keys the cache."""
-    parts = np.array_split(resized(images, SIDES[0], SIDES[0], smooth=True), 1 + len(images) // 8)
+    parts = np.array_split(resized(images, SIDE, SIDE, smooth=True), 1 + len(images) // 8)
     return np.concatenate([_layers(part, name, device)[-1][0].cpu().numpy() for part in parts])
 
 
 def many_layers(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
-    """Several depths, each pooled in several ways, at two scales, and averaged over the picture turned about."""
+    """Several depths, each pooled in several ways, averaged over the picture and the picture turned about."""
     import torch
 
     stretch = np.clip(images.shape[2] / images.shape[1], 0.25, 4) ** 0.5  # keep the shape, up to 4 : 1
+    height, width = (14 * round(SIDE * factor / 14) for factor in (1 / stretch, stretch))
     rows = []
-    for part in np.array_split(images, 1 + len(images) // 4):
-        scales = []
-        for side in SIDES:
-            planes = resized(part, 14 * round(side / stretch / 14), 14 * round(side * stretch / 14), smooth=True)
-            layers = _layers(np.concatenate([planes, planes[..., ::-1, ::-1]]), name, device)
-            chosen = [layers[place] for place in sorted({max(round(depth * len(layers)), 1) - 1 for depth in DEPTHS})]
-            scales.append(torch.cat([_pooled(*layer) for layer in chosen], dim=1).unflatten(0, (2, -1)).mean(0))
-        rows.append(torch.cat(scales, dim=1).cpu().numpy())
+    for planes in np.array_split(resized(images, height, width, smooth=True), -(-len(images) // 2)):
+        layers = _layers(np.concatenate([planes, planes[..., ::-1, ::-1]]), name, device)
+        places = sorted({max(round(depth * len(layers)), 1) - 1 for depth in DEPTHS})
+        pooled = torch.cat([_pooled(*layers[place]) for place in places], dim=1)
+        rows.append(pooled.unflatten(0, (2, -1)).mean(0).cpu().numpy())
     return np.concatenate(rows)
 
 
 def _pooled(token: Any, grid: Any) -> Any:
-    """The summary; the mean, maximum and spread; the tenth of places least like the rest, wherever they lie; and two centres."""
+    """The summary token; the mean, maximum and spread; the oddest tenth, wherever it lies; and two centres."""
     import torch
 
     token, grid = (torch.nn.functional.layer_norm(values, values.shape[-1:]) for values in (token, grid))

@@ -19,7 +19,7 @@ def prominence(power: np.ndarray) -> np.ndarray:
 
 
 def geometric_edges(count: int, step: float) -> np.ndarray:
-    """The starts of runs of bins, each `step` of its frequency wide, so that a small change of speed stays in its run."""
+    """The starts of runs of bins, each `step` of its frequency wide, which absorb a small change of speed."""
     edges = [2.0]
     while (following := edges[-1] + max(1, edges[-1] * step)) < count:
         edges.append(following)

@@ -46,61 +46,70 @@ class Survey:
 
     def add(self, samples: Samples, grindings: Path | None, mode: str | None = None) -> None:
         """Score new recordings. The first ones also set the scale; later ones change it only if given a `mode`."""
-        earlier, first = self.windows, self.windows.empty
-        new = samples.meta.assign(**{name: blank for name, blank in PLACING.items() if name not in samples.meta})
-        new = new[["sample", "recording", *PLACING, "start_s"]].assign(
-            dataset=samples.name, row=range(len(new)), batch=0 if first else earlier["batch"].max() + 1
-        )
-        if not first:
-            undated = [table["date"].isna().any() for table in (earlier, new)]
-            require(
-                undated[0] == undated[1],
-                "only one of the earlier and the new recordings has dates; give both or neither",
-            )
-            spellings = {name.casefold(): name for name in earlier["section"].unique()}
-            new["section"] = new["section"].map(lambda name: spellings.get(name.casefold(), name))
+        new = self._placed(samples)
         if grindings:
-            given = read_grindings(grindings, pd.concat([earlier, new]))
+            given = read_grindings(grindings, pd.concat([self.windows, new]))
             self.grindings = pd.concat([self.grindings, given]).drop_duplicates() if len(self.grindings) else given
-        if first:
-            self.windows = new
-            rows = sorted({row for pair in self.pairs() for run in (pair.before, pair.after) for row in run["row"]})
-            self.model.calibrate(samples.take(rows) if rows else samples)
-            around = ", those just before and after the grindings" * bool(rows)
-            self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
-        else:
-            self.notes.append(
-                f"The band, scale and weights are the earlier run's, whose {len(earlier):,} windows are carried forward."
-            )
+        if self.windows.empty:
+            self._calibrate(samples, new)
         new[self.model.names_] = self.model.features(samples)
-
-        # A manifest that grows from month to month lists old recordings again.
-        same = ["recording", "start_s", "section", "side", "date"]
-        prints = [
-            pd.util.hash_pandas_object(t[same].join(np.log(t[self.model.names_[0]] + 1e-30).round(3)), index=False)
-            for t in (new, new[:0] if first else earlier)
-        ]
-        self.windows = pd.concat([earlier[~prints[1].isin(prints[0])], new], ignore_index=True) if not first else new
-        if mode:
-            self._update(new[~prints[0].isin(prints[1])].sort_values(["date", "row"]), mode)
+        if self.windows.empty:
+            self.windows = new
+        else:
+            self._carry_forward(new, mode)
         self.windows["lwvaf"] = self.model.combine(self.windows[self.model.names_].to_numpy())
         for pair in pairs(self.windows, self.grindings):
-            if pair.before.empty or pair.after.empty:
-                self.notes.append(
-                    f"{pair.name}, ground on {pair.date:%Y-%m-%d}, has no run {'before' if pair.before.empty else 'after'} that, so no change rate."
-                )
+            if lacking := "before" if pair.before.empty else "after" if pair.after.empty else "":
+                self.notes.append(f"{pair.name} has no run {lacking} its grinding of {pair.date:%Y-%m-%d}.")
+
+    def _placed(self, samples: Samples) -> pd.DataFrame:
+        new = samples.meta.assign(**{name: blank for name, blank in PLACING.items() if name not in samples.meta})
+        new = new[["sample", "recording", *PLACING, "start_s"]].assign(dataset=samples.name, row=range(len(new)))
+        if (new["position"].notna() & new["speed_kmh"].isna() & (new["start_s"] > 0)).any():
+            self.notes.append("Without speed_kmh, all windows of a recording are placed at its start.")
+        if self.windows.empty:
+            return new.assign(batch=0)
+        alike = self.windows["date"].isna().any() == new["date"].isna().any()
+        require(alike, "only one of the earlier and the new recordings has dates; give both or neither")
+        spellings = {name.casefold(): name for name in self.windows["section"].unique()}
+        sections = new["section"].map(lambda name: spellings.get(name.casefold(), name))
+        return new.assign(section=sections, batch=self.windows["batch"].max() + 1)
+
+    def _calibrate(self, samples: Samples, new: pd.DataFrame) -> None:
+        whole = [pair for pair in pairs(new, self.grindings) if len(pair.before) and len(pair.after)]
+        rows = sorted({row for pair in whole for run in (pair.before, pair.after) for row in run["row"]})
+        self.model.calibrate(samples.take(rows) if rows else samples)
+        around = ", those just before and after the grindings" * bool(rows)
+        self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
+
+    def _carry_forward(self, new: pd.DataFrame, mode: str | None) -> None:
+        """A manifest that grows from month to month lists old recordings again. They count once."""
+        ours, theirs = (self._identities(table) for table in (self.windows, new))
+        kept = self.windows[~ours.isin(theirs)]
+        self.windows = pd.concat([kept, new], ignore_index=True)
+        self.notes.append(f"The earlier run gave the band, the scale, the weights and {len(kept):,} windows.")
+        if mode:
+            self._update(new[~theirs.isin(ours)].sort_values(["date", "row"]), mode)
+
+    def _identities(self, windows: pd.DataFrame) -> pd.Series:
+        """Undated files may reuse a name, so there their levels tell them apart."""
+        level = np.log(windows[self.model.names_].sum(axis=1) + 1e-30).round(4).where(windows["date"].isna(), 0)
+        named = windows[["start_s", "section", "side"]].assign(date=windows["date"].astype(str), level=level)
+        return pd.util.hash_pandas_object(named.assign(file=windows["recording"]), index=False)
 
     def _update(self, unseen: pd.DataFrame, mode: str) -> None:
         model, everything = self.model, self.windows[self.model.names_].to_numpy()
         require(not model.published_weights, "the paper's weights are fixed; leave out update=")
-        values, weights, scale = model.combine(everything), model.weights_, model.scale_
+        level, weights, scale = model.combine(everything).mean(), model.weights_, model.scale_
         done = update(model, unseen[model.names_].to_numpy(), mode)
-        moved = np.argmax(np.abs(np.log(model.scale_ / scale)))
+        shifts = model.scale_ / scale - 1
+        most = np.abs(shifts).argmax()
         self.notes += [
-            f"Update ({mode}): {done.added:,} windows added, {done.outliers:,} screened out as outliers, {done.resets} drift resets.",
-            f"The scale moved: the same windows now read {model.combine(everything).mean() / values.mean() - 1:+.1%} on average, "
-            f"{model.names_[moved]}'s scale changed most ({model.scale_[moved] / scale[moved] - 1:+.1%}), and no weight changed by more "
-            f"than {np.abs(model.weights_ - weights).max():.3f}. Earlier windows are scored again on the new scale.",
+            f"Update: {done.added:,} windows added, {done.outliers:,} outliers screened, {done.resets} drift resets.",
+            f"The scale moved: the same windows now read {model.combine(everything).mean() / level - 1:+.1%}.",
+            f"The scale of {model.names_[most]} moved most, by {shifts[most]:+.1%}.",
+            f"No weight moved by more than {np.abs(model.weights_ - weights).max():.3f}.",
+            "Earlier windows are scored again on the new scale.",
         ]
 
     def pairs(self) -> list[Pair]:

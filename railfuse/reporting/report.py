@@ -15,6 +15,18 @@ from railfuse.reporting.records import write_records
 from railfuse.reporting.tables import Table
 
 DRAWN = 12  # configurations of a panel that get plots of their own
+SEEDS = "A point per seed, with the mean and its 95% interval."
+PAIRED = "Paired by seed, with 95% intervals that are not adjusted for their number."
+POOLED = "Every seed's test samples together."
+FIGURES = (
+    ("robustness", "Noise and dead sensors", score_figures.robustness, "Trained on clean data. Dotted: chance."),
+    ("confusion", "Confusion matrices", score_figures.confusions, POOLED),
+    ("classes", "Precision, recall and F1 per class", score_figures.per_class, POOLED),
+    ("roc", "ROC curves", score_figures.rocs, f"{POOLED} The area is in brackets."),
+    ("evidence", "What the methods relied on", method_figures.bars, "Mean and standard deviation over seeds."),
+    ("curves", "Learning curves", method_figures.curves, "A line per seed, from the training side alone."),
+    ("tsne", "t-SNE by layer", method_figures.embeddings, "Test samples, coloured by their true class."),
+)
 
 
 def write_report(folder: Path, comparisons: list[Comparison], commands: list[str], skipped: list[str]) -> None:
@@ -38,23 +50,14 @@ def write_report(folder: Path, comparisons: list[Comparison], commands: list[str
 
 def _panel(page: Page, comparison: Comparison, prefix: str) -> None:
     drawn = comparison.outcomes[:DRAWN]
-    pooled = "Every seed's test samples together."
     page.add("h2", drawn[0].setting)
     if len(comparison.outcomes) > DRAWN:
         page.add("p", f"Plots of single configurations are drawn for the best {DRAWN}.")
-    for name, heading, figure, caption in (
-        ("seeds", "Accuracy by seed", score_figures.seed_points(comparison), "A point per seed, with the mean and its 95% interval."),
-        ("ablation", "Ablation effects", score_figures.ablation_effects(comparison), "Paired by seed, with 95% intervals that are not adjusted for their number."),
-        ("robustness", "Noise and dead sensors", score_figures.robustness(drawn), "Models trained on clean data. The dotted line is chance."),
-        ("confusion", "Confusion matrices", score_figures.confusions(drawn), pooled),
-        ("classes", "Precision, recall and F1 per class", score_figures.per_class(drawn), pooled),
-        ("roc", "ROC curves", score_figures.rocs(drawn), f"{pooled} The area is in brackets."),
-        ("evidence", "What the methods relied on", method_figures.bars(drawn), "Mean and standard deviation over seeds."),
-        ("curves", "Learning curves", method_figures.curves(drawn), "A line per seed, from the training side alone."),
-        ("tsne", "t-SNE by layer", method_figures.embeddings(drawn), "Test samples, coloured by their true class."),
-    ):  # fmt: skip
-        page.figure(prefix + name, heading, figure, caption)
-    page.table(Table.of(f"Groups most often wrong: {drawn[0].name}", _worst_groups(drawn[0]), pooled))
+    page.figure(prefix + "seeds", "Accuracy by seed", score_figures.seed_points(comparison), SEEDS)
+    page.figure(prefix + "ablation", "Ablation effects", score_figures.ablation_effects(comparison), PAIRED)
+    for name, heading, draw, caption in FIGURES:
+        page.figure(prefix + name, heading, draw(drawn), caption)
+    page.table(Table.of(f"Groups most often wrong: {drawn[0].name}", _worst_groups(drawn[0]), POOLED))
     costs = [(o.name, calibration_error(*o.pooled()), o.values("fit_seconds").mean()) for o in comparison.outcomes]
     frame = pd.DataFrame(costs, columns=["Method", "Calibration error", "Seconds per fit"])
     page.table(Table.of("Calibration and cost", frame, "The mean gap between confidence and accuracy, over ten bins."))

@@ -62,9 +62,8 @@ def ranking(comparison: Comparison) -> Table:
             )
         rows.append(cells + [Cell(number(row["published_accuracy"]))] * int(published))
     first, seeds = comparison.outcomes[0], summary["seeds"].max()
-    notes = [
-        f"Mean ± standard deviation [95% interval, {'corrected resampled t' if first.resampled else 'bootstrap over test groups'}]."
-    ]
+    interval = "corrected resampled t" if first.resampled else "bootstrap over test groups"
+    notes = [f"Mean ± standard deviation [95% interval, {interval}]."]
     if "leaky" in first.columns["split"]:
         notes.append("Leaky: groups lie on both sides, so these scores do not hold for unseen specimens.")
     if published:

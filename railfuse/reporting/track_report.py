@@ -117,7 +117,8 @@ def _changes(changes: pd.DataFrame) -> Table:
         ]
         rows.append([Cell(f"{section} {side}", f"{date:%Y-%m-%d}"), cells[-1], *cells[:-1]])
     note = (
-        "(after - before) / before, with LWVAF's 95% interval. An energy is an amplitude squared, so it changes more by "
-        f"arithmetic alone; AUC does not. By AUC, LWVAF beats the best single feature on {wins} of {len(rows)} grindings."
+        "(after - before) / before, with LWVAF's 95% interval. An energy is an amplitude squared, so it changes more "
+        "by arithmetic alone; AUC does not. "
+        f"By AUC, LWVAF beats the best single feature on {wins} of {len(rows)} grindings."
     )
     return Table("Change rates", ["Rail", "LWVAF", *singles["feature"]], rows, note)

@@ -18,6 +18,7 @@ from railfuse.files import OUTPUTS, replacing
 from railfuse.runs.store import Run
 
 EXPERIMENT = "railfuse"
+LOCKED_SECONDS = 10
 SQLITE = "sqlite:///"
 NOT_MIRRORED = "Not mirrored to MLflow ({}). The results are safe; the same command with this output_dir mirrors them."
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_DISABLE_AGENT_HINT": "1"}
@@ -51,7 +52,9 @@ def connect() -> Iterator[tuple[Any, str]]:
     with FileLock(path.with_name(f".{path.name}.lock"), timeout=600):
         if not path.exists():
             _create(path)
-        with closing(sqlite3.connect(path, timeout=10)) as probe:  # MLflow would retry a locked store for minutes
+        with closing(
+            sqlite3.connect(path, timeout=LOCKED_SECONDS)
+        ) as probe:  # MLflow would retry a locked store for minutes
             probe.execute("BEGIN IMMEDIATE")
         client = MlflowClient(uri)
         yield client, _experiment(client, path.with_name("mlartifacts").as_uri())

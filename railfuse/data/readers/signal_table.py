@@ -87,7 +87,9 @@ def _header(grid: Grid, above: list[Row], numeric: list[int], width: int) -> lis
         return rows[-2]
     if not rows or len(rows[-1]) <= numeric[-1] or (grid.separator == " " and len(rows[-1]) != width):
         return []
-    if any(is_number(rows[-1][p]) and not rows[-1][p].isdigit() for p in numeric):
+    # Channels may be named 1, 2, 3. But under another full row of names, or with fractions, this is spoiled data.
+    under_names = len(rows) > 1 and len(rows[-2]) == width and not any(map(is_number, rows[-2]))
+    if any(is_number(rows[-1][p]) and (under_names or not rows[-1][p].isdigit()) for p in numeric):
         raise UserError(f"{grid.path}, line {above[-1][0]}: expected only names or only numbers; correct it")
     return rows[-1]
 

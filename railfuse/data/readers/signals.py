@@ -143,7 +143,7 @@ def _npz(path: Path) -> dict[str, Channel]:
 def _mat(path: Path) -> dict[str, Channel]:
     import pymatreader
 
-    return _from_arrays(dict(_flatten(pymatreader.read_mat(path))))
+    return _from_arrays(dict(sorted(dict(_flatten(pymatreader.read_mat(path))).items())))
 
 
 def _flatten(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
