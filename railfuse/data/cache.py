@@ -5,6 +5,7 @@ damaged is made again, so the folder may be deleted at any time. Readers map onl
 need, so every worker shares one copy through the operating system.
 """
 
+import contextlib
 import functools
 import json
 import os
@@ -50,7 +51,7 @@ class Entry:
 
     def ensure(self) -> "Entry":
         if not self.is_whole():
-            self.write()
+            _despite_deletion(self.write)
         return self
 
     def write(self) -> None:
@@ -73,9 +74,20 @@ class Entry:
         try:
             values = self._map()
         except (FileNotFoundError, ValueError):
-            self.write()
-            values = self._map()
+            values = _despite_deletion(self._remake)
         return np.array(values[start:stop])
+
+    def _remake(self) -> np.ndarray:
+        self.write()
+        return self._map()
 
     def _map(self) -> np.ndarray:
         return np.memmap(self.path, self.facts["dtype"], "r", shape=tuple(self.facts["shape"]))
+
+
+def _despite_deletion(work: Callable[[], Any]) -> Any:
+    """The folder may be deleted even while an entry is being written."""
+    for _ in range(3):
+        with contextlib.suppress(FileNotFoundError):
+            return work()
+    return work()

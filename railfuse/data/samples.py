@@ -72,8 +72,7 @@ class Modality:
         compute = partial(function, **settings)
         size = int(np.clip(BLOCK_VALUES // self.source[0].size, 1, 4096))
         if not self.digest:
-            blocks = np.split(self.rows, range(size, len(self), size))
-            return np.concatenate([self._apply(compute, rows) for rows in blocks])
+            return np.concatenate([self._apply(compute, self.rows[i : i + size]) for i in range(0, len(self), size)])
 
         def make(block: int) -> cache.Content:
             rows = np.arange(block * size, min((block + 1) * size, len(self.source)))

@@ -26,7 +26,8 @@ class Backboned(Method):
 
     def embed(self, images: Modality, function: Callable[..., np.ndarray]) -> np.ndarray:
         weights = backbone.identity(self.backbone)
-        same = vars(self).setdefault("backbone_weights_", weights) == weights
+        self.backbone_weights_: str = getattr(self, "backbone_weights_", weights)
+        same = self.backbone_weights_ == weights
         require(
             same,
             f"{self.backbone} has other weights than the model was trained on; give the original with backbone=FOLDER",

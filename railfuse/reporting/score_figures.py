@@ -65,11 +65,11 @@ def rocs(outcomes: list[Outcome]) -> Figure:
         truth = codes[:, None] == np.arange(len(outcome.classes))
         present = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
         curves = {outcome.classes[c]: _roc(truth[:, c], probabilities[:, c]) for c in present}
-        shown = [(name, curve, {"lw": 1}) for name, curve in curves.items() if len(curves) <= LABELLED]
-        shown.append(("micro average", _roc(truth.ravel(), probabilities.ravel()), {"color": "black", "ls": ":"}))
+        shown = [(name, curve, "-") for name, curve in curves.items() if len(curves) <= LABELLED]
+        shown.append(("micro average", _roc(truth.ravel(), probabilities.ravel()), "k:"))
         if curves:
-            shown.append(("macro average", np.mean(list(curves.values()), axis=0), {"color": "black", "ls": "--"}))
-        lines = [axes.plot(FALSE_RATES, curve, **look)[0] for _, curve, look in shown]
+            shown.append(("macro average", np.mean(list(curves.values()), axis=0), "k--"))
+        lines = [axes.plot(FALSE_RATES, curve, look, lw=1.2)[0] for _, curve, look in shown]
         names = [f"{name} ({np.trapezoid(curve, FALSE_RATES):.3f})" for name, curve, _ in shown]
         axes.legend(lines, names, loc="lower right")
         axes.set(title=outcome.name, xlabel="false positive rate", ylabel="true positive rate", ylim=(0, 1.02))
@@ -96,7 +96,7 @@ def per_class(outcomes: list[Outcome]) -> Figure | None:
         for (row, column), value in np.ndenumerate(scores[:, part]):
             axes.text(column, row, f"{value:.2f}".replace("nan", ""), ha="center", va="center", size=8, in_layout=False)
         axes.set_xticks(places, classes, rotation=30, ha="right")
-        axes.set_yticks(*((range(len(outcomes)), [o.name for o in outcomes]) if part == 0 else ([],)))
+        axes.set_yticks(range(len(outcomes)), [outcome.name * (part == 0) for outcome in outcomes])
         axes.set_title(title)
     return figure
 

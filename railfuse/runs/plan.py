@@ -61,26 +61,33 @@ def make_plan(requests: Sequence[tuple[dict[str, Any], dict[str, Any]]]) -> Plan
     return Plan(list(found.values()))
 
 
-def check(plan: Plan, settled: dict[str, str], done: set[tuple[str, int]]) -> None:
-    """Drop the configurations that do not apply. What an earlier run `settled` or has `done` needs no check."""
-    reasons, drawn = [], set()
-    for configuration in list(plan.configurations):
+def check(plan: Plan, settled: dict[str, str], done: set[tuple[str, int]], here: bool) -> None:
+    """Drop the configurations that do not apply. What an earlier run `settled` or has `done` needs no check.
+
+    Devices are checked only for trials that run `here`: a cluster's GPUs are not on its login node.
+    """
+    os.environ.setdefault(
+        "PYTORCH_NVML_BASED_CUDA_CHECK", "1"
+    )  # finds a GPU without starting CUDA, so workers can fork
+    reasons, drawn = [], set[tuple[str, int]]()
+    for configuration in plan.configurations:
         outcome = configuration.outcome
         seeds = [seed for seed in range(configuration.seeds) if (outcome.key, seed) not in done]
-        try:
-            if outcome.key in settled and done:
-                plan.skipped[outcome.key] = settled[outcome.key]
-            elif seeds:
-                for seed in {(outcome.panel, seed) for seed in seeds} - drawn:
-                    configuration.split.sides(configuration.samples, seed[1])
-                    drawn.add(seed)
+        if outcome.key in settled and done:
+            plan.skipped[outcome.key] = settled[outcome.key]
+        elif seeds:
+            for seed in seeds:
+                if (outcome.panel, seed) not in drawn:
+                    configuration.split.sides(configuration.samples, seed)
+                    drawn.add((outcome.panel, seed))
+            try:
                 build_method(outcome.settings).check(configuration.samples)
+            except NotApplicable as error:
+                reasons.append(f"{outcome.columns['method']} {error}")
+                plan.skipped[outcome.key] = f"{outcome.name} on {outcome.setting}: {reasons[-1]}"
+            if here:
                 configuration.device = choose_device(configuration.device)
-        except NotApplicable as error:
-            plan.skipped[outcome.key] = f"{outcome.name} on {outcome.setting}: {outcome.columns['method']} {error}"
-            reasons.append(f"{outcome.columns['method']} {error}")
-        if outcome.key in plan.skipped:
-            plan.configurations.remove(configuration)
+    plan.configurations = [c for c in plan.configurations if c.outcome.key not in plan.skipped]
     if not plan.configurations:
         raise UserError((reasons or list(plan.skipped.values()))[0])
 
@@ -89,7 +96,6 @@ def choose_device(wanted: str) -> str:
     """`auto` is a GPU where there is one and the method has loaded torch."""
     if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules):
         return "cpu"
-    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")  # asks without starting CUDA, so workers can fork
     import torch
 
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0

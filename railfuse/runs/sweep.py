@@ -21,7 +21,7 @@ def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launch
     """Returns the trials that failed, each with its reason."""
     planned = [configuration.outcome for configuration in plan.configurations]
     done, settled = run.earlier(planned)
-    check(plan, settled, done)
+    check(plan, settled, done, here=launcher is None)
     with locked(run.folder):
         done, _ = run.earlier(planned)  # another run may have ended meanwhile
         run.begin([configuration.outcome for configuration in plan.configurations], plan.skipped, command)

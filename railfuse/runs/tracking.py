@@ -89,7 +89,8 @@ def mirror(run: Run, client: Any, experiment: str) -> int:
     """Add the trials that MLflow lacks. One that was cut off is completed in place, never repeated."""
     from mlflow.entities import ViewType
 
-    run_id, known, page = run.record["id"], {}, None
+    run_id, page = run.record["id"], None
+    known: dict[str, Any] = {}
     while page is None or page.token:
         ours = f"tags.`railfuse.run` = '{run_id}'"
         page = client.search_runs([experiment], ours, ViewType.ALL, page_token=page and page.token)

@@ -19,7 +19,7 @@ from railfuse.methods import storage
 from railfuse.methods.base import Method
 from railfuse.methods.model import Model
 from railfuse.runs.building import build_method
-from railfuse.runs.plan import Configuration
+from railfuse.runs.plan import Configuration, choose_device
 from railfuse.runs.store import Run, versions
 
 EMBEDDED = 300  # test samples that t-SNE draws
@@ -45,7 +45,8 @@ def run_trial(run: Run, configuration: Configuration, seed: int) -> dict[str, An
     outcome, samples = configuration.outcome, configuration.samples
     train_rows, test_rows = configuration.split.sides(samples, seed)
     train, test = samples.take(train_rows), samples.take(test_rows)
-    method = build_method(outcome.settings, seed=seed, device=configuration.device)
+    method = build_method(outcome.settings, seed=seed)
+    method.device = choose_device(configuration.device)
     # One thread a trial: seeds are what runs in parallel, and a result must not depend on `jobs`.
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)

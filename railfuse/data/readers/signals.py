@@ -93,7 +93,7 @@ def _from_arrays(variables: Mapping[str, Any]) -> dict[str, Channel]:
     arrays = {name: np.squeeze(value) for name, value in variables.items()}
     arrays = {name: values for name, values in arrays.items() if values.dtype.kind in "iuf"}
     rates = [float(v) for name, v in arrays.items() if v.ndim == 0 and RATE_NAME.fullmatch(name)]
-    channels = {}
+    channels: dict[str, Channel] = {}
     for name, values in arrays.items():
         if values.ndim in (1, 2):
             read = partial(_rows, values)

@@ -37,7 +37,7 @@ class Member:
         else:
             self.model_ = Ridge().fit(features, codes)
             shares = np.square(self.model_.weights_).sum(axis=1)
-        return shares / (np.sum(shares) or 1)
+        return np.divide(shares, np.sum(shares) or 1)
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         return self.model_.predict_proba(self.scale_(features) if self.scale_ else features)

@@ -66,7 +66,7 @@ def infer(network: Network, read: Callable[[Batch], Tensor], feed: Feed, chains:
 @functools.cache
 def has_bfloat16(device: str) -> bool:
     """Emulated bfloat16 is slower than float32, and a GPU gains nothing on networks this small."""
-    found = getattr(torch.cpu, "get_capabilities", dict)()
+    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
     return device == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
 
 

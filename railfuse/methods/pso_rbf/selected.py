@@ -66,7 +66,8 @@ class SelectedFeatures(Method):
 
     def _table(self, samples: Samples) -> tuple[list[str], np.ndarray]:
         wanted = pulses.PAPER_SIX if self.features == "paper" else pulses.NAMES
-        names, columns = [], []
+        names: list[str] = []
+        columns = []
         for name, modality in samples.modalities.items():
             if modality.kind == "table":
                 names += modality.channels

@@ -1,0 +1,48 @@
+"""The swarm against pyswarms with a per-particle objective: the same start, clamp and 4,000 evaluations."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.datasets import make_classification
+from sklearn.preprocessing import scale
+
+from railfuse.methods.pso_rbf import RbfClassifier, Swarm
+from railfuse.methods.pso_rbf.network import SwarmLoss
+from railfuse.methods.pso_rbf.swarm import FIXED
+from scripts.benchmarks.case import Case
+
+
+def swarm(count: int) -> Case:
+    from pyswarms.single import GlobalBestPSO
+
+    features, codes = make_classification(count, 6, n_informative=5, n_redundant=1, n_classes=4, random_state=0)
+    features, targets = scale(features), np.eye(4)[codes]
+    start, scales = RbfClassifier().fit(features, codes).particle()
+    settings, ours_seeds, peer_seeds = Swarm(iterations=199, patience=200), itertools.count(), itertools.count()
+
+    def one_particle(particle: np.ndarray) -> float:
+        centres, widths, outputs = particle[:90].reshape(15, 6), np.exp(particle[90:105]), particle[105:].reshape(4, 15)
+        hidden = np.exp(-cdist(features, centres, "sqeuclidean") / (2 * widths**2))
+        return np.mean((softmax(hidden @ outputs.T, axis=1) - targets) ** 2)
+
+    def ours() -> float:
+        loss = SwarmLoss(features, codes, np.ones(count), 15)
+        return settings.minimise(loss, start, scales, np.random.default_rng(next(ours_seeds)))[1][-1]
+
+    def peer() -> float:
+        np.random.seed(seed := next(peer_seeds))  # noqa: NPY002  (the only generator that pyswarms uses)
+        first, limit = settings.scatter(start, scales, np.random.default_rng(seed)), settings.max_speed * scales
+        options = dict(zip(("w", "c1", "c2"), FIXED, strict=True))
+        optimiser = GlobalBestPSO(20, len(start), options, velocity_clamp=(-limit, limit), init_pos=first.astype(float))
+        return optimiser.optimize(lambda all_: np.array([one_particle(p) for p in all_]), 200, verbose=False)[0]
+
+    def losses(one: list, other: list) -> str:
+        return f"Mean loss {np.mean(one):.5f} against {np.mean(other):.5f}."
+
+    return Case(ours, peer, 10, 15, losses) if count <= 400 else Case(ours, peer, None, 1, losses)
+
+
+CASES = {"swarm": partial(swarm, 400), "swarm_40000": partial(swarm, 40_000)}

@@ -1,0 +1,42 @@
+"""Logging a sweep's runs and learning curves to SQLite, against one MLflow call per value."""
+
+import uuid
+from pathlib import Path
+
+from railfuse.evaluation.metrics import METRICS
+from railfuse.evaluation.outcomes import flatten
+from railfuse.runs import tracking
+from railfuse.runs.store import Run
+from scripts.benchmarks.case import Case, script
+
+
+def logging_a_sweep() -> Case:
+    small = "dataset.scale=0.5", "method.width=16", "method.height=16"
+    script("railfuse", "train", *small, "output_dir=run")
+    run = Run(Path("run"))
+    with tracking.connect() as (client, _):
+        pass
+
+    def ours() -> int:
+        return tracking.mirror(run, client, client.create_experiment(uuid.uuid4().hex))
+
+    def peer() -> int:
+        experiment, values = client.create_experiment(uuid.uuid4().hex), 0
+        for outcome in run.outcomes():
+            parent = client.create_run(experiment).info.run_id
+            for trial in outcome.trials.values():
+                child = client.create_run(experiment, tags={"mlflow.parentRunId": parent}).info.run_id
+                for name, value in flatten(outcome.settings).items():
+                    client.log_param(child, name, value)
+                for name, points in ({m: [(0, trial.result[m])] for m in METRICS} | trial.details["curves"]).items():
+                    for step, value in points:
+                        client.log_metric(child, name, value, step=step)
+                        values += 1
+                client.set_terminated(child)
+            client.set_terminated(parent)
+        return values
+
+    return Case(ours, peer, 10, 1, lambda trials, values: f"{trials[0]} trials, {values[0]} values.")
+
+
+CASES = {"tracking": logging_a_sweep}
