@@ -1,12 +1,14 @@
 """What looks wrong in a dataset."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
-from railfuse.data.readers.cells import is_number
+from railfuse.data.places import metres
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
-from railfuse.errors import listing
+from railfuse.errors import UserError, listing
 
 
 def extremes(signals: np.ndarray) -> np.ndarray:
@@ -63,14 +65,15 @@ def _giveaways(samples: Samples, sheet: Sheet, label: str) -> list[str]:
             1 < values.nunique() <= max(len(values) // 4, labels.nunique())
             and labels.groupby(values).nunique().max() == 1
         )
-        if not tells and values.map(is_number).all():
+        with suppress(UserError):  # the column holds neither numbers nor chainage
             ranges = (
-                pd.to_numeric(values.str.replace(",", "."), errors="coerce")
+                pd.Series(metres(Sheet(sheet.path, cells, sheet.decimal_mark), column), values.index)
                 .groupby(labels)
                 .agg(["min", "max"])
                 .sort_values("min")
+                .to_numpy()
             )
-            tells = len(ranges) > 1 and bool((ranges["max"].to_numpy()[:-1] < ranges["min"].to_numpy()[1:]).all())
+            tells |= len(ranges) > 1 and bool((ranges[:-1, 1] < ranges[1:, 0]).all())
         if tells:
             meaning = "it is used as a feature, so remove it if it was derived from the label"
             meaning = meaning if column in features else "no model sees it, but one may learn it in place of the fault"

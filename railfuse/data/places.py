@@ -20,6 +20,7 @@ NUMERIC_DATE = re.compile(r"(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(
 def quantity(sheet: Sheet, column: str, units: dict[str, float], cells: pd.Series | None = None) -> np.ndarray:
     """Numbers with one of `units` in the cell (`12 kHz`, `km 10.2`) or at the end of the column's name."""
     cells = sheet.cells[column] if cells is None else cells
+    cells = cells.mask(cells.str.fullmatch("(?i)n/?a|nan|-"), "")
     names = "|".join(map(re.escape, sorted(units, key=len, reverse=True)))
     pattern = rf"(?i)^(?:{names})(?= ?\d)|(?:(?<=\d)|(?<=\d ))(?:{names})$"
     usual = next((scale for unit, scale in units.items() if column.endswith(f"_{key(unit)}")), 1.0)

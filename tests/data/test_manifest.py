@@ -68,6 +68,12 @@ def test_names_stay_as_typed():
     assert "1 rows with a blank label skipped" in samples.notes
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_accents_survive_in_a_short_file(encoding):
+    Path("m.csv").write_bytes("label,x,rpm\nÉcaillé,1,n/a\nß–°,2,9\n".encode(encoding))
+    assert load("m.csv").classes == ["ß–°", "Écaillé"]
+
+
 def test_a_feature_table_leaves_out_what_is_no_measurement():
     rows = [f"a,{i},{i + 7},{i / 2},{50 + i % 3},{i % 4},{i % 3},{i % 5},note" for i in range(9)]
     text = "\n".join(["label,id,row_number,Time (s),speed,rise_time,crest_index,sample_entropy,remark", *rows])

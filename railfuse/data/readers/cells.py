@@ -16,6 +16,7 @@ UNIT = re.compile(
     r"|sec(ond)?s?|volts?|amps?|rpm|counts?|gauss|units?|text|a\.u\.",
     re.IGNORECASE,
 )
+INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 THOUSANDS = r"[+-]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 AXIS_WORDS = (
@@ -30,7 +31,7 @@ AXIS = re.compile(
 
 def tidy(text: str) -> str:
     """Text without stray spaces or invisible marks, and with accents in one spelling."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
 
 
 def key(name: str) -> str:

@@ -4,21 +4,23 @@ import csv
 import datetime
 import io
 import itertools
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from python_calamine import CalamineWorkbook
 
 from railfuse.data.readers.cells import decimal_mark, is_number, tidy
-from railfuse.errors import UserError, listing
+from railfuse.errors import UserError, listing, require
 
 TEXT = {".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 HEAD_LINES = 400  # the layout is taken from this many lines
 SPACED_NUMBERS = re.compile(r"\s*[+-]?[\d.]+(,\d+)?([eE][+-]?\d+)?( +[+-]?[\d.]+(,\d+)?([eE][+-]?\d+)?)+\s*")
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # its warning becomes our error
 Row = tuple[int, list[str]]  # a line number and its cells
 
 
@@ -63,10 +65,10 @@ class Grid:
 def read_grid(path: Path) -> Grid:
     if path.suffix.lower() in WORKBOOKS:
         return Grid(path, sheet=_sheet(path))
-    decoded = charset_normalizer.from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise UserError(f"{path} is not text in a known encoding; save it as UTF-8")
-    text = str(decoded)
+    # A byte-order mark decides, else the first encoding that fits. Statistical detectors garble short UTF-8 files.
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    require(not decoded.contains_replacement_characters, f"{path} is not text in a known encoding; save it as UTF-8")
+    text = decoded.unicode_markup or ""
     return Grid(path, text, _separator(text))
 
 

@@ -103,7 +103,7 @@ def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
             return list(body.astype(float).T) if set(map(type, body.flat)) <= {float, int} else None
         if grid.separator == " ":
             values = np.loadtxt(io.StringIO(grid.text), skiprows=layout.first_line - 1, comments=None, ndmin=2)
-            return list(values.T[places])
+            return list(values.T[places]) if values.shape[1] == layout.width else None
         names = [str(place) for place in range(layout.width)]
         table = pyarrow.csv.read_csv(
             pyarrow.py_buffer(grid.text.encode()),
