@@ -11,7 +11,6 @@ from sklearn.preprocessing import scale
 
 from railfuse.methods.pso_rbf import RbfClassifier, Swarm
 from railfuse.methods.pso_rbf.network import SwarmLoss
-from railfuse.methods.pso_rbf.swarm import FIXED
 from scripts.benchmarks.case import Case
 
 
@@ -35,7 +34,7 @@ def swarm(count: int) -> Case:
     def peer() -> float:
         np.random.seed(seed := next(peer_seeds))  # noqa: NPY002  (the only generator that pyswarms uses)
         first, limit = settings.scatter(start, scales, np.random.default_rng(seed)), settings.max_speed * scales
-        options = dict(zip(("w", "c1", "c2"), FIXED, strict=True))
+        options = {"c1": 0.5, "c2": 0.3, "w": 0.9}  # as its documentation advises
         optimiser = GlobalBestPSO(20, len(start), options, velocity_clamp=(-limit, limit), init_pos=first.astype(float))
         return optimiser.optimize(lambda all_: np.array([one_particle(p) for p in all_]), 200, verbose=False)[0]
 

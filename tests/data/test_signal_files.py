@@ -70,6 +70,15 @@ def test_encodings(encoding):
     np.testing.assert_allclose(read("a.txt#Größe"), VALUES[:, :1], atol=1e-7)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("last", ["1.5,2", "−1.5,2"])
+def test_a_file_longer_than_the_part_that_shows_its_layout(monkeypatch, encoding, separator, last):
+    monkeypatch.setattr("railfuse.data.readers.signal_table.HEAD_BYTES", 200)
+    Path("a.csv").write_bytes((CLEAN + last).replace(",", separator).encode(encoding))
+    np.testing.assert_allclose(np.abs(read("a.csv")), [*np.abs(VALUES), [1.5, 2]], atol=1e-7)
+
+
 @pytest.mark.parametrize("header", ["x\n", ""])
 def test_one_column_of_decimal_commas(header):
     Path("a.csv").write_text(header + TABLE[["x"]].to_csv(index=False, header=False, sep=";", decimal=","))

@@ -31,6 +31,7 @@ class Grid:
     path: Path
     text: str = ""
     separator: str = ""
+    encoding: str = "utf-8"
     sheet: list[list] = field(default_factory=list)
 
     def rows(self) -> Iterator[Row]:
@@ -62,14 +63,17 @@ class Grid:
         return decimal_mark(cells) or ("." if usual else None)
 
 
-def read_grid(path: Path) -> Grid:
+def read_grid(path: Path, most_bytes: int = -1) -> Grid:
+    """With `most_bytes`, only the whole lines among a text file's first bytes."""
     if path.suffix.lower() in WORKBOOKS:
         return Grid(path, sheet=_sheet(path))
     # A byte-order mark decides, else the first encoding that fits. Statistical detectors garble short UTF-8 files.
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    with path.open("rb") as file:
+        decoded, cut = UnicodeDammit(file.read(most_bytes), user_encodings=["utf-8", "windows-1252"]), file.read(1)
     require(not decoded.contains_replacement_characters, f"{path} is not text in a known encoding; save it as UTF-8")
     text = decoded.unicode_markup or ""
-    return Grid(path, text, _separator(text))
+    text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1] if cut else text
+    return Grid(path, text, _separator(text), decoded.original_encoding or "utf-8")
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A table of measurements: finding its header and body, then reading the body as numbers."""
 
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -15,6 +14,8 @@ from railfuse.data.readers.cells import MISSING, is_number, is_unit_row, numbers
 from railfuse.data.readers.grid import Grid, Row, read_grid
 from railfuse.errors import UserError, require
 
+HEAD_BYTES = 1 << 20  # enough to find the layout; a library then reads the file itself
+
 
 @dataclass
 class Layout:
@@ -25,7 +26,7 @@ class Layout:
 
 def read_columns(path: Path) -> dict[str, np.ndarray]:
     """The numeric columns by name; without a header, by number from 1. An empty cell is NaN."""
-    grid = _settle_commas(read_grid(path))
+    grid = _settle_commas(read_grid(path, HEAD_BYTES))
     layout = _layout(grid)
     columns = _read_quickly(grid, layout) or _read_carefully(grid, layout)
     return dict(zip(layout.names.values(), columns, strict=True))
@@ -102,12 +103,16 @@ def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
             body = np.array(grid.sheet[layout.first_line - 1 :], dtype=object)[:, places]
             return list(body.astype(float).T) if set(map(type, body.flat)) <= {float, int} else None
         if grid.separator == " ":
-            values = np.loadtxt(io.StringIO(grid.text), skiprows=layout.first_line - 1, comments=None, ndmin=2)
+            values = np.loadtxt(
+                grid.path, encoding=grid.encoding, skiprows=layout.first_line - 1, comments=None, ndmin=2
+            )
             return list(values.T[places]) if values.shape[1] == layout.width else None
         names = [str(place) for place in range(layout.width)]
         table = pyarrow.csv.read_csv(
-            pyarrow.py_buffer(grid.text.encode()),
-            pyarrow.csv.ReadOptions(skip_rows=layout.first_line - 1, column_names=names, use_threads=False),
+            grid.path,
+            pyarrow.csv.ReadOptions(
+                skip_rows=layout.first_line - 1, column_names=names, use_threads=False, encoding=grid.encoding
+            ),
             pyarrow.csv.ParseOptions(delimiter=grid.separator or "\x1f"),
             pyarrow.csv.ConvertOptions(
                 include_columns=[names[place] for place in places],
@@ -122,7 +127,8 @@ def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
 
 
 def _read_carefully(grid: Grid, layout: Layout) -> list[np.ndarray]:
-    rows = {line: cells for line, cells in grid.rows() if line >= layout.first_line}
+    whole = grid if grid.sheet else replace(read_grid(grid.path), separator=grid.separator)
+    rows = {line: cells for line, cells in whole.rows() if line >= layout.first_line}
     for line, cells in rows.items():
         if len(cells) > layout.width and any(map(is_number, cells[layout.width :])):
             raise UserError(f"{grid.path}, line {line}: expected {layout.width} values, got {len(cells)}")

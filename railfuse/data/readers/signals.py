@@ -62,10 +62,12 @@ def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
     for start in range(0, total, step):
         stop = min(start + step, total)
         parts = {read: read(start, stop) for read in {channel.read for channel in channels}}
-        block = np.empty((stop - start, len(channels)), np.float32)
-        for place, channel in enumerate(channels):
-            with np.errstate(over="ignore"):
-                block[:, place] = parts[channel.read][:, channel.column]
+        with np.errstate(over="ignore"):
+            first = parts[channels[0].read]
+            if len(parts) == 1 and [channel.column for channel in channels] == list(range(first.shape[1])):
+                block = first.astype(np.float32, copy=False)
+            else:
+                block = np.stack([parts[c.read][:, c.column] for c in channels], axis=1, dtype=np.float32)
         if not np.isfinite(block).all():
             point, place = np.argwhere(~np.isfinite(block))[0]
             raise UserError(

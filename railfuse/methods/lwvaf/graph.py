@@ -28,11 +28,11 @@ class Graph:
         # No point can use more than k + 1 copies of a repeated window, and more would stall the tree.
         hashes = pd.util.hash_pandas_object(pd.DataFrame(points), index=False)
         kept = np.flatnonzero(hashes.groupby(hashes).cumcount() <= k)
-        tree = KDTree(points[kept], balanced_tree=False)
+        tree = KDTree(points[kept], leafsize=32, balanced_tree=False)
         order = np.concatenate([kept[tree.indices], np.setdiff1d(np.arange(len(points)), kept, True)])
         neighbours, distances = np.empty((len(points), k), np.int32), np.empty((len(points), k))
         for rows in np.split(order, range(PART, len(order), PART)):  # in the tree's order, which is kind to the cache
-            far, near = tree.query(points[rows], k + 1)
+            far, near = tree.query(points[rows], k + 1, workers=-1 if len(rows) > 2000 else 1)
             others = kept[near] != rows[:, None]
             others[others.all(axis=1), -1] = False
             neighbours[rows], distances[rows] = kept[near][others].reshape(-1, k), far[others].reshape(-1, k) ** 2
@@ -57,12 +57,14 @@ class Graph:
         """Eq. 5 with a heat kernel of t σ², σ² being the mean squared length of an edge. NaN for a constant feature."""
         parts = np.split(np.arange(len(self.points)), range(PART, len(self.points), PART))
         # Eq. 5 sums over ordered pairs: an edge that only one of its ends chose stands for both directions.
-        mutual = [(self.neighbours[self.neighbours[rows]] == rows[:, None, None]).any(axis=2) for rows in parts]
+        mutual = [(self.neighbours.take(self.neighbours[rows], 0) == rows[:, None, None]).any(axis=2) for rows in parts]
         counts = 2.0 - np.concatenate(mutual)
         weights = counts * np.exp(-self.distances / (t * np.average(self.distances, weights=counts) or 1.0))
         total = sum(
             weights[rows].ravel()
-            @ np.square(self.points[self.neighbours[rows]] - self.points[rows, None]).reshape(-1, self.points.shape[1])
+            @ np.square(self.points.take(self.neighbours[rows], 0) - self.points[rows, None]).reshape(
+                -1, self.points.shape[1]
+            )
             for rows in parts
         )
         varies = self.points.std(axis=0) > 1e-6 * np.abs(self.points).mean(axis=0)  # beyond float32's rounding

@@ -29,8 +29,8 @@ class SwarmLoss:
 
     def __init__(self, features: np.ndarray, codes: np.ndarray, weights: np.ndarray, neurons: int) -> None:
         self.inputs, self.neurons, self.classes = features.shape[1], neurons, codes.max() + 1
-        # With these rows, -|x - c|² / 2σ² is linear in each particle's coefficients.
-        lifted = np.vstack([features.T, (features**2).sum(axis=1), np.ones(len(features))])
+        # With these rows, -|x - c|² / 2σ² is linear in each particle's coefficients. Powers of 2 are quicker than of e.
+        lifted = np.vstack([features.T, -0.5 * (features**2).sum(axis=1), np.full(len(features), -0.5)]) / np.log(2)
         arrays = lifted, np.eye(self.classes)[:, codes], weights / weights.sum() / self.classes
         self.blocks = [
             [np.ascontiguousarray(array[..., start : start + BLOCK], np.float32) for array in arrays]
@@ -44,16 +44,17 @@ class SwarmLoss:
 
     def __call__(self, particles: np.ndarray) -> np.ndarray:
         centres, widths, outputs = self.unpack(particles)
-        coefficients = np.empty((*widths.shape, self.inputs + 2), np.float32)
-        coefficients[..., :-2], coefficients[..., -2] = centres, -0.5
-        coefficients[..., -1] = -0.5 * np.einsum("pnf,pnf->pn", centres, centres)
-        coefficients = (coefficients / (widths * widths)[..., None]).reshape(-1, self.inputs + 2)
+        coefficients = np.ones((*widths.shape, self.inputs + 2), np.float32)
+        coefficients[..., :-2], coefficients[..., -1] = centres, np.einsum("pnf,pnf->pn", centres, centres)
+        coefficients /= (widths * widths)[..., None]
         total = np.zeros(len(particles))
         for lifted, targets, weights in self.blocks:
             hidden = coefficients @ lifted
-            logits = outputs @ np.exp(hidden, out=hidden).reshape(len(particles), self.neurons, -1)
-            logits -= logits.max(axis=1, keepdims=True)
-            errors = np.exp(logits, out=logits)
+            if hidden.min() < -100:  # an underflow would be slow
+                hidden.clip(-100, 0, out=hidden)
+            errors = outputs @ np.exp2(hidden, out=hidden)
+            errors -= errors.max(axis=1, keepdims=True)
+            np.exp(errors, out=errors)
             errors /= errors.sum(axis=1, keepdims=True)
             errors -= targets
             total += (np.square(errors, out=errors) @ weights).sum(axis=1)

@@ -50,7 +50,8 @@ class Swarm:
     ) -> tuple[np.ndarray, list[float]]:
         """The best position and the best loss at each iteration. `objective` takes all particles at once."""
         positions = self.scatter(start, scales, rng)
-        velocities, limit = np.zeros_like(positions), (self.max_speed * scales).astype(np.float32)
+        limit = np.tile(self.max_speed * scales, (self.particles, 1)).astype(np.float32)
+        velocities = np.zeros_like(positions)
         bests, best_losses = positions.copy(), objective(positions)
         history = [float(best_losses.min())]
         for step in range(self.iterations):
@@ -61,8 +62,8 @@ class Swarm:
             velocities += social * chances[1] * (bests[best_losses.argmin()] - positions)
             positions += np.maximum(np.minimum(velocities, limit, out=velocities), -limit, out=velocities)
             losses = objective(positions)
-            better = losses < best_losses
-            bests[better], best_losses[better] = positions[better], losses[better]
+            np.copyto(bests, positions, where=(losses < best_losses)[:, None])
+            best_losses = np.fmin(best_losses, losses)
             history.append(float(best_losses.min()))
             if len(history) > self.patience and history[-self.patience - 1] - history[-1] < self.tolerance:
                 break
