@@ -55,7 +55,8 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
         changed = {cell: as_text(cell) for cell in table[name].dropna().unique() if as_text(cell) != cell}
         safe[name] = table[name].replace(changed) if changed else table[name]
-    write_text(path, safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n"))
+    with replacing(path) as draft:
+        safe.rename(columns=as_text).to_csv(draft, index=False, lineterminator="\n")
 
 
 def digest(*parts: Any) -> str:

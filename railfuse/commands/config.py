@@ -48,6 +48,7 @@ class Request:
                 if word.startswith("-") or not equals:
                     example = word.lstrip("-") if equals else "seeds=3"
                     raise UserError(f"{word!r} is no option; write key=value, as in {example}, or see --help")
+                require(not re.search(r"hydra\.(run|sweep)\.dir", key), "name the folder with output_dir=")
                 # Hydra's + would accept a misspelt key.
                 key = key if "hydra" in key else key.lstrip("+")
                 request.values[key] = _values(key, value, request.sweeps or any("experiment=" in a for a in arguments))

@@ -1,7 +1,7 @@
 """Fitted objects as safetensors files: arrays as tensors, all else as JSON in the header.
 
-Loading runs no code from the file. It can only fill in railfuse's own dataclasses, and the few
-scikit-learn estimators that skops can check.
+Loading runs no code from the file. It can only fill in railfuse's own dataclasses, and the
+scikit-learn estimators that skops trusts.
 """
 
 import dataclasses
@@ -19,11 +19,6 @@ from railfuse.files import digest, replacing
 
 FORMAT = 1
 OURS = "railfuse.methods."
-TRUSTED = [
-    "aeon.transformations.collection.convolution_based._minirocket.MiniRocket",
-    "numpy.dtype",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-]
 
 
 def save(thing: object, path: Path) -> None:
@@ -86,7 +81,7 @@ def _decode(node: Any, tensors: dict[str, np.ndarray]) -> Any:
         case {"skops": archive}:
             import skops.io
 
-            return skops.io.loads(_decode(archive, tensors).tobytes(), trusted=TRUSTED)
+            return skops.io.loads(_decode(archive, tensors).tobytes())
         case {"class": target, "state": state}:
             module, _, name = target.rpartition(".")
             kind: Any = getattr(importlib.import_module(module), name) if module.startswith(OURS) else None

@@ -29,7 +29,7 @@ FIGURES = (
 )
 
 
-def write_report(folder: Path, comparisons: list[Comparison], commands: list[str], skipped: list[str]) -> None:
+def write_report(folder: Path, comparisons: list[Comparison], commands: list[str], notes: list[str]) -> None:
     write_records(folder, comparisons)
     write_text(folder / "summary.md", tables.as_markdown(comparisons))
     write_text(folder / "summary.tex", tables.as_latex(comparisons))
@@ -38,8 +38,8 @@ def write_report(folder: Path, comparisons: list[Comparison], commands: list[str
     page.add("h2", "Ranking")
     for table in tables.summary_tables(comparisons):
         page.table(table)
-    for reason in skipped:
-        page.add("p", f"Skipped {reason}.")
+    for note in notes:
+        page.add("p", note)
     with style():
         for number, comparison in enumerate(comparisons, start=1):
             _panel(page, comparison, f"{number}_" * (len(comparisons) > 1))

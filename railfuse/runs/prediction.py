@@ -8,6 +8,7 @@ import pandas as pd
 
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.sheet import Sheet
+from railfuse.data.readers.signals import find
 from railfuse.data.samples import Modality, Samples
 from railfuse.data.streams import channel_order
 from railfuse.errors import UserError, listing, require
@@ -137,8 +138,13 @@ class Reordered:
 
 
 def _reordered(name: str, modality: Modality, channels: list[str]) -> Modality:
-    order = channel_order(modality.channels, channels, f"the new {name}", "the model's")
-    if order == sorted(order):
+    """The model's channels in its order. Where a file has more, they are picked as `file#name` would pick them."""
+    found, where = list(modality.channels), f"the new {name}"
+    if len(found) > len(channels) and not any(channel.isdigit() for channel in channels):
+        order = [found.index(match) for channel in channels for match in find(where, channel, found).values()]
+    else:
+        order = channel_order(found, channels, where, "the model's")
+    if order == list(range(len(found))):
         return modality
     return replace(
         modality, source=Reordered(modality, order), channels=tuple(channels), digest=f"{modality.digest}{order}"

@@ -35,7 +35,7 @@ def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launch
                 missing_ok=True
             )  # it is written last, and so marks the tables as current
             failures = _train(run, missing, jobs, launcher)
-        _conclude(run)
+        _conclude(run, failures)
     return failures
 
 
@@ -71,7 +71,7 @@ def _train(
     return failures
 
 
-def _conclude(run: Run) -> None:
+def _conclude(run: Run, failures: list[str]) -> None:
     outcomes = run.outcomes()
     if not outcomes:
         return
@@ -84,6 +84,8 @@ def _conclude(run: Run) -> None:
         if not all((run.folder / name).exists() for name in FILES):
             from railfuse.reporting.report import write_report
 
-            write_report(run.folder, comparisons, [run.record["command"]], list(run.record["skipped"].values()))
+            notes = [f"Skipped {reason}." for reason in run.record["skipped"].values()]
+            notes += [f"Failed: {failure}." for failure in failures]
+            write_report(run.folder, comparisons, [run.record["command"]], notes)
         print(f"Results and report: {run.folder / 'report.html'}", flush=True)
         print(tracking.NOT_MIRRORED.format("its process was killed") if mirrored.exception() else mirrored.result())

@@ -73,3 +73,9 @@ def test_a_run_of_format_1_still_opens_and_predicts(railfuse):
         np.testing.assert_allclose(found.loc[rows["sample"], "p_bad"], rows["p_bad"], atol=1e-4, err_msg=method)
     assert railfuse("monitor", "model=survey", "dataset.path=data", "output_dir=later").code == 0
     pd.testing.assert_frame_equal(pd.read_csv("later/features.csv"), pd.read_csv("survey/features.csv"))
+
+
+def test_a_models_one_channel_is_picked_from_files_that_have_more(railfuse):
+    railfuse(*train_on(recordings()), "dataset.modalities=[vibration]", "method=pnn", "seeds=1", "output_dir=run")
+    recordings("new", groups=1, seed=5).unlink()
+    assert package.load_model("run").predict("new", rate=RATE).verdicts["predicted"].tolist() == ["bad", "good"]

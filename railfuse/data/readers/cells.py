@@ -10,6 +10,7 @@ import pandas as pd
 from railfuse.errors import UserError
 
 NUMBER = re.compile(r"[+\-−]?(\d+([.,'’ \xa0\u202f]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+PLAIN = r"-?[0-9]{1,30}(?:\.[0-9]*)?(?:[eE][+-]?[0-9]{1,2})?"
 MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|", re.IGNORECASE)
 UNIT = re.compile(
     r"[\[(].*[\])]|[-–—%]|[nµμumkM]?(s|m|g|V|A|Pa|Hz|N|Nm|T)|[mk]?m/(s(\^?2|²|/s)?|h)|m\.?s\^?-2|°C?|deg|dBA?"
@@ -31,6 +32,8 @@ AXIS = re.compile(
 
 def tidy(text: str) -> str:
     """Text without stray spaces or invisible marks, and with accents in one spelling."""
+    if text.isascii() and text.isprintable() and " " not in text:
+        return text
     return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
 
 
@@ -80,6 +83,8 @@ def numbers(cells: pd.Series, where: str, mark: str | None) -> np.ndarray:
     `mark` is the file's decimal mark, used where the column's own cells leave it open.
     """
     text = cells.astype(str).str.strip().str.replace("−", "-")
+    if mark == "." and text.str.fullmatch(PLAIN).all():
+        return text.to_numpy(dtype=float)
     text = text.str.replace(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))", "", regex=True)
     distinct = text.unique()
     mark = decimal_mark(distinct) or mark

@@ -70,8 +70,9 @@ def read_grid(path: Path, most_bytes: int = -1) -> Grid:
     # A byte-order mark decides, else the first encoding that fits. Statistical detectors garble short UTF-8 files.
     with path.open("rb") as file:
         decoded, cut = UnicodeDammit(file.read(most_bytes), user_encodings=["utf-8", "windows-1252"]), file.read(1)
-    require(not decoded.contains_replacement_characters, f"{path} is not text in a known encoding; save it as UTF-8")
     text = decoded.unicode_markup or ""
+    garbled = text and decoded.contains_replacement_characters
+    require(not garbled, f"{path} is not text in a known encoding; save it as UTF-8")
     text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1] if cut else text
     return Grid(path, text, _separator(text), decoded.original_encoding or "utf-8")
 

@@ -43,7 +43,7 @@ def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -
     """The channels named, or else every measured one."""
     chosen: dict[str, Channel] = {}
     for word in wanted:
-        chosen |= {name: channels[found] for name, found in _find(path, word, list(channels)).items()}
+        chosen |= {name: channels[found] for name, found in find(path, word, list(channels)).items()}
     if not wanted:
         chosen = {n: c for n, c in channels.items() if not is_axis(n, c.read(0, 1000)[:, c.column])}
     fix = f"name one, as in {path.name}#{next(iter(chosen or channels), 'NAME')}"
@@ -77,7 +77,7 @@ def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
         yield block
 
 
-def _find(path: Path, word: str, names: list[str]) -> dict[str, str]:
+def find(path: Path | str, word: str, names: list[str]) -> dict[str, str]:
     """The exact name, else the only one that ends so. A matrix's name gives all of its columns."""
     if word in names:
         return {word: word}
