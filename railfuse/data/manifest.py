@@ -1,21 +1,20 @@
 """The manifest: one table that describes a user's recordings."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from railfuse.data import places, recordings, streams, windows
 from railfuse.data.copies import mark_copies
+from railfuse.data.feature_table import feature_table
 from railfuse.data.folders import folder_sheet
-from railfuse.data.readers.cells import MISSING, is_axis, is_number, key
+from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet, read_sheet
 from railfuse.data.samples import Modality, Samples
 from railfuse.errors import UserError, listing, require, suggest
-from railfuse.files import digest
 
 POSITION = r"(position|chainage)(_k?m)?"
 SPEED = r"speed_(kmh|km_h|kph)"
@@ -60,9 +59,18 @@ class Manifest:
             if files:
                 modalities, meta = self._recordings(sheet, files, meta, rates or {}, notes)
             else:
-                modalities, meta = self._features(sheet, meta, notes)
+                taken = [key(self.label), key(self.group or ""), *filter(RESERVED.fullmatch, sheet.cells)]
+                require(
+                    key(self.label) not in map(key, self.features or ()),
+                    "dataset.features names the label; leave it out",
+                )
+                table = feature_table(sheet, self.features, taken, notes)
+                modalities, meta = {"features": table}, mark_copies(meta, [[row.tobytes()] for row in table])
+                meta.insert(0, "sample", meta["recording"])
         finally:
             recordings.forget()
+        if labelled and not self.group and "group" not in sheet.cells:
+            notes.append("no group column, so each row is taken for a specimen of its own")
         if joined := meta["group"].nunique() - meta["unit"].nunique():
             notes.append(f"{joined} groups hold a copy of another's content, and stay on its side of a split")
         return Samples(modalities, meta.reset_index(drop=True), self.title(sheet), notes)
@@ -158,32 +166,6 @@ class Manifest:
             travelled = (meta["start_s"] * meta["speed_kmh"] / 3.6).fillna(0)
             meta["position"] += meta.get("direction", 1) * travelled
         return cut.modalities, meta
-
-    def _features(self, sheet: Sheet, meta: pd.DataFrame, notes: list[str]) -> tuple[dict[str, Modality], pd.DataFrame]:
-        columns, unused = {}, []
-        for column in map(key, self.features or ()):
-            require(column in sheet.cells, f"{sheet.path} has no column {column!r}; {suggest(column, sheet.cells)}")
-            require(column != key(self.label), "dataset.features names the label; leave it out")
-            columns[column] = sheet.numbers(column, sheet.filled(column))
-        for column in () if self.features else sheet.cells:
-            if RESERVED.fullmatch(column) or column in (key(self.label), key(self.group or "")):
-                continue
-            cells = [cell for cell in sheet.cells[column].head(1000) if not MISSING.fullmatch(cell)]
-            numeric = 2 * sum(map(is_number, cells)) > len(cells) and not is_axis(column, np.empty(0))
-            if numeric and not is_axis(column, values := sheet.numbers(column, sheet.filled(column))):
-                columns[column] = values
-            else:
-                unused.append(column)
-        require(columns, f"{sheet.path} has no column of file names and no numeric features; add one")
-        if unused:
-            notes.append(f"not used as features: {listing(unused)}")
-        values = np.column_stack(list(columns.values())).astype(np.float32)
-        require(np.isfinite(values).all(), f"{sheet.path} has a value beyond 3e38; rescale its column")
-        contents: list[list[Hashable]] = [[row.tobytes()] for row in values]
-        meta = mark_copies(meta, contents)
-        meta.insert(0, "sample", meta["recording"])
-        rows = np.arange(len(values))
-        return {"features": Modality("table", values, rows, tuple(columns), digest=digest(values))}, meta
 
 
 def sheet_at(path: Path, label: str, notes: list[str]) -> Sheet:

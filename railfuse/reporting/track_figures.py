@@ -42,6 +42,19 @@ def _step(places: np.ndarray) -> float:
     return float(np.median(steps)) if len(steps) else 1.0
 
 
+def _spectrogram(axes: Axes, places: np.ndarray, edges: np.ndarray, powers: np.ndarray) -> None:
+    """A cell per window, and a blank one between windows, which opens where the track was not measured."""
+    step, levels = _step(places), 10 * np.log10(powers + 1e-30)
+    ends = np.minimum(places + 2.5 * step, np.append(places[1:], places[-1] + step))
+    borders = np.column_stack([places, ends]).ravel() - step / 2
+    cells = np.insert(levels, range(1, len(levels)), np.nan, axis=0).T
+    axes.pcolormesh(borders, edges, cells, cmap="magma", vmin=levels.max() - 40, vmax=levels.max(), rasterized=True)
+    axes.set(yscale="log", ylabel="Hz", xticks=[])
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if edges[-1] < 100 * edges[0] else (1,)))
+    axes.minorticks_off()
+
+
 def along_track(survey: Survey, samples: Samples, rails: list[tuple[str, str]]) -> Figure | None:
     """Each rail's spectrogram above its indicator, for rails whose latest run is among the new recordings."""
     now = latest(survey.windows)
@@ -65,31 +78,11 @@ def along_track(survey: Survey, samples: Samples, rails: list[tuple[str, str]]) 
         above, below = (plots[(2 * (number // across) + row) * across + number % across] for row in (0, 1))
         places = _along(below, run)[:: 1 + len(run) // MOST_COLUMNS]
         edges, powers = narrow_bands(samples.modalities[name].take(run.loc[places.index, "row"].to_numpy()), shown)
-        levels = 10 * np.log10(powers[:, place] + 1e-30)
-        # A cell per window, and a blank one between windows, which shows where the track was not measured.
-        x = places.to_numpy(float)
-        borders = np.maximum.accumulate(
-            np.column_stack(
-                [x - _step(x) / 2, np.minimum(x + 2 * _step(x), np.append(x[1:], x[-1] + _step(x)) - _step(x) / 2)]
-            ).ravel()
-        )
-        cells = np.insert(levels, range(1, len(levels)), np.nan, axis=0).T
-        above.pcolormesh(
-            borders, edges, cells, cmap="magma", vmin=levels.max() - 40, vmax=levels.max(), rasterized=True
-        )
+        _spectrogram(above, places.to_numpy(float), edges, powers[:, place])
         for edge in (low, high) if high else ():
             above.axhline(edge, color="#56b4e9", lw=0.8, ls="--")
         date = run["date"].max()
-        above.set(
-            visible=True,
-            yscale="log",
-            ylabel="Hz",
-            xticks=[],
-            title=rail + ("" if pd.isna(date) else f", {date:%Y-%m-%d}"),
-        )
-        above.yaxis.set_major_formatter("{x:g}")
-        above.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high else (1,)))
-        above.minorticks_off()
+        above.set(visible=True, title=rail if pd.isna(date) else f"{rail}, {date:%Y-%m-%d}")
         _trace(below, run, color=BLUE)
         below.axhline(1, color=GREY, lw=0.6, ls=":")
         below.set(visible=True, xlim=above.get_xlim(), ylim=(0, 1.05 * now["lwvaf"].max() or 1), ylabel="LWVAF")

@@ -45,7 +45,11 @@ def metro(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
                 level = depth * (1 + growth) ** (month - last_before) * (left_over if month > last_before else 1)
                 places = np.arange(max(round(length / speed * 3.6), 2) * RATE, dtype=np.float32) * (speed / 3.6 / RATE)
                 envelope = level * np.interp(places, np.linspace(0, places[-1], 200), patches)
-                row = {"label": {last_before: "before", last_before + 1: "after"}.get(month, ""), "section": section}
+                row = {
+                    "label": {last_before: "before", last_before + 1: "after"}.get(month, ""),
+                    "group": section,
+                    "section": section,
+                }
                 for sensor, signal in _sense(rng, places, envelope, wavelength, speed / 3.6, track).items():
                     row[sensor] = f"{section}_{side}_2024-{month:02d}_{sensor}.flac"
                     scaled = (signal / FULL_SCALE[sensor]).clip(-1, 1)

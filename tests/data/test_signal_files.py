@@ -162,6 +162,12 @@ def test_sound_has_the_same_amplitude_at_any_depth(form):
     np.testing.assert_allclose(read(form), VALUES, atol=1e-2 if "U8" in form else 1e-4)
 
 
+def test_a_slow_wave_is_no_time_axis_but_rounded_times_are():
+    time = np.arange(2000) / 51_200
+    np.save("a.npy", np.column_stack([time.round(4), np.sin(2 * np.pi * 10 * time)]))
+    np.testing.assert_allclose(read("a.npy")[:, 0], np.sin(2 * np.pi * 10 * time), atol=1e-7)
+
+
 def test_channels_by_exact_name_else_by_ending():
     scipy.io.savemat(
         "a.mat", {"X098_DE_time": VALUES[:, 0], "X099_DE_time": VALUES[:, 1], "X099_FE_time": VALUES[:, 0]}

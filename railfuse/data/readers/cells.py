@@ -56,11 +56,13 @@ def is_axis(name: str, values: np.ndarray) -> bool:
     name = key(name)
     if AXIS.fullmatch(name):
         return True
-    steps = np.diff(values[:1000].astype(float))
-    if len(steps) < 3 or not (steps >= 0).all() or not steps.any():
+    values = values[:1000].astype(float)
+    steps = np.diff(values)
+    if (steps > 0).sum() < 6 or not (steps >= 0).all():
         return False
-    if not name or name.isdigit():
-        return bool(steps.max() < 2.5 * steps.mean() and (steps > 0).all())
+    if not name or name.isdigit():  # without a name, only a straight line will do
+        off_line = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
+        return bool(off_line <= max(np.median(steps[steps > 0]), 0.01 * steps.sum()))
     return any(re.fullmatch(AXIS_WORDS, word) for word in name.split("_"))
 
 

@@ -45,7 +45,8 @@ def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -
     for word in wanted:
         chosen |= {name: channels[found] for name, found in find(path, word, list(channels)).items()}
     if not wanted:
-        chosen = {n: c for n, c in channels.items() if not is_axis(n, c.read(0, 1000)[:, c.column])}
+        all_count = list(channels) == ["1"] or path.suffix.lower() in SOUND
+        chosen = {n: c for n, c in channels.items() if all_count or not is_axis(n, c.read(0, 1000)[:, c.column])}
     fix = f"name one, as in {path.name}#{next(iter(chosen or channels), 'NAME')}"
     require(chosen, f"{path} has no measured channel (found: {listing(channels) or 'nothing'}); {fix}")
     require(len(chosen) <= MAX_CHANNELS, f"{path} has {len(chosen)} channels; the limit is {MAX_CHANNELS}")
