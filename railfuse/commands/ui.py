@@ -48,7 +48,7 @@ def run(arguments: list[str]) -> int:
         "--no-serve-artifacts",
     ]
     options += ["--default-artifact-root", (Path.cwd() / "outputs" / "mlartifacts").as_uri()]
-    lean = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
+    lean = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_LOGGING_LEVEL": "ERROR", "PYTHONWARNINGS": "ignore"}
     options += ["--uvicorn-opts", "--log-level warning"]
     server = subprocess.Popen([sys.executable, "-m", "mlflow", "server", *options], env=os.environ | lean)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -108,7 +108,7 @@ def mirror(run: Run, client: Any, experiment: str) -> int:
             continue
         parent = opened(outcome.key, name, min(map(_start, outcome.trials.values())))
         if parent.lifecycle_stage == "active":
-            means = {metric: [(len(outcome.trials), outcome.values(metric).mean())] for metric in METRICS}
+            means = {metric: [(0, outcome.values(metric).mean())] for metric in METRICS}
             _log(client, parent.run_id, outcome, {}, means, max(t.details["finished"] for t in outcome.trials.values()))
         for trial in missing:
             seed = trial.result["seed"]
