@@ -55,13 +55,17 @@ class Outcome:
     @property
     def name(self) -> str:
         """What tells this configuration from the others on the same data and splits."""
-        others = [f"{k}={v}" for k, v in self.columns.items() if k not in KEYS and v is not None]
         ablation = [] if self.columns["ablation"] == "none" else [self.columns["ablation"]]
-        return " ".join([self.columns["method"], *ablation, *others])
+        return " ".join([self.columns["method"], *ablation, *self._swept(of_data=False)])
 
     @property
     def setting(self) -> str:
-        return f"{self.columns['dataset']}, {self.columns['split']} split"
+        """The data and the splits."""
+        return ", ".join([self.columns["dataset"], *self._swept(of_data=True), f"{self.columns['split']} split"])
+
+    def _swept(self, of_data: bool) -> list[str]:
+        others = {key: value for key, value in self.columns.items() if key not in KEYS and value is not None}
+        return [f"{key}={value}" for key, value in others.items() if key.startswith(("dataset.", "split.")) == of_data]
 
     def values(self, name: str) -> pd.Series:
         return pd.Series({seed: trial.result[name] for seed, trial in self.trials.items()}, dtype=float)

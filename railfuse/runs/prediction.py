@@ -81,11 +81,7 @@ def load_model(folder: str | Path, configuration: str | None = None, backbone: s
 
 
 def _words(outcome: Outcome) -> list[str]:
-    return [
-        *outcome.name.replace(",", " ").split(),
-        *outcome.columns["dataset"].split(),
-        outcome.columns["split"].split()[0],
-    ]
+    return f"{outcome.name} {outcome.setting}".replace(",", " ").split()
 
 
 @dataclass(kw_only=True)
