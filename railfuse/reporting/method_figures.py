@@ -26,7 +26,7 @@ def curves(outcomes: list[Outcome]) -> Figure | None:
         for (member, lines), colour in zip(members.items(), COLOURS, strict=False):
             axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.8, alpha=0.6, label=member))
         axes.autoscale()
-        axes.set(title=name, xlabel="step", ylabel=family, ylim=(0, None))
+        axes.set(title=name, xlabel="step", ylabel=family)
         axes.legend(loc="center right" if family == "validation" else "upper right")
     return figure
 

@@ -36,8 +36,12 @@ class Swarm:
         return inertia, FACTOR_MAX - shift, FACTOR_MIN + shift
 
     def scatter(self, start: np.ndarray, scales: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The first particle is `start` itself, so the swarm can only improve on it."""
-        offsets = rng.normal(0, self.max_speed, (self.particles, len(start))) * scales
+        """The first particle is `start` itself, so the swarm can only improve on it.
+
+        The rest lie from near to far. Were all far, none would beat the first before the stopping rule applied.
+        """
+        radii = self.max_speed * np.geomspace(0.03, 1, self.particles)[:, None]
+        offsets = rng.normal(size=(self.particles, len(start))) * radii * scales
         offsets[0] = 0
         return (start + offsets).astype(np.float32)
 
