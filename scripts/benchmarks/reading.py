@@ -54,7 +54,7 @@ def read(path: Path) -> object:
 def reading(ending: str) -> Case:
     path, (write, library) = Path(f"recording.{ending}"), FORMATS[ending]
     write(path, np.random.default_rng(0).normal(0, 0.1, (2_000_000, 2)))
-    return Case(partial(read, path), lambda: len(library(path)), 0.83, 9)
+    return Case(partial(read, path), lambda: len(library(path)), 0.83, 21)
 
 
 CASES = {f"read_{ending}": partial(reading, ending) for ending in FORMATS}

@@ -96,3 +96,10 @@ def test_updates_match_a_refit_screen_outliers_and_reset_on_a_step(mode):
 
     assert update(model, 4 * steady(600, 2), mode).resets == 1
     np.testing.assert_allclose(model.scale_, 4 * refit.scale_, rtol=0.1)
+
+
+def test_no_point_is_its_own_neighbour_among_copies():
+    graph = Graph.of(np.repeat(np.random.default_rng(0).normal(size=(20, 3)), [1, 2, 5, 30] * 5, axis=0), 8)
+    assert all(len({row, *chosen}) == 9 for row, chosen in enumerate(graph.neighbours.tolist()))
+    squared = np.sort(cdist(graph.points, graph.points, "sqeuclidean"), axis=1)[:, 1:9]
+    np.testing.assert_allclose(np.sort(graph.distances, axis=1), squared, atol=1e-12)

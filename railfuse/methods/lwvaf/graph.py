@@ -1,5 +1,6 @@
 """The neighbour graph and the Laplacian scores on it (eq. 3 to 6), in memory linear in the windows."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,17 +26,22 @@ class Graph:
         """With k points or fewer, each is joined to all the others."""
         require(len(points) > 1, "LWVAF needs at least two windows; add recordings, or lower dataset.window_s")
         k = min(k, len(points) - 1)
+        # Features rise and fall together, and a tree prunes far better along their principal axes.
+        centred = points - points.mean(axis=0)
+        turned = np.einsum("nf,fa->na", centred, np.linalg.eigh(centred.T @ centred)[1])
         # No point can use more than k + 1 copies of a repeated window, and more would stall the tree.
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(points), index=False)
-        kept = np.flatnonzero(hashes.groupby(hashes).cumcount() <= k)
-        tree = KDTree(points[kept], leafsize=32, balanced_tree=False)
-        order = np.concatenate([kept[tree.indices], np.setdiff1d(np.arange(len(points)), kept, True)])
-        neighbours, distances = np.empty((len(points), k), np.int32), np.empty((len(points), k))
-        for rows in np.split(order, range(PART, len(order), PART)):  # in the tree's order, which is kind to the cache
-            far, near = tree.query(points[rows], k + 1, workers=-1 if len(rows) > 2000 else 1)
-            others = kept[near] != rows[:, None]
-            others[others.all(axis=1), -1] = False
-            neighbours[rows], distances[rows] = kept[near][others].reshape(-1, k), far[others].reshape(-1, k) ** 2
+        along = pd.Series(turned[:, -1])
+        copies = 0 * along if along.is_unique else pd.DataFrame(points).groupby(list(range(points.shape[1]))).cumcount()
+        kept, spare = np.flatnonzero(copies <= k), np.flatnonzero(copies > k)
+        tree = KDTree(turned[kept], leafsize=32, balanced_tree=False, compact_nodes=False)
+        order = np.concatenate([kept[tree.indices], spare])  # the tree's own, which is kind to the processor's cache
+        neighbours, distances = np.empty((len(points), k), np.intp), np.empty((len(points), k))
+        for rows in np.split(order, range(PART, len(order), PART)):
+            far, near = tree.query(turned[rows], k + 1, workers=-1 if len(rows) > 2000 else 1)
+            # The nearest is the point itself, or else a copy, which then takes its place further down.
+            near = kept[near]
+            neighbours[rows] = np.where(near[:, 1:] == rows[:, None], near[:, :1], near[:, 1:])
+            distances[rows] = far[:, 1:] ** 2
         return cls(points, neighbours, distances)
 
     def add(self, new: np.ndarray) -> None:
@@ -55,20 +61,23 @@ class Graph:
 
     def scores(self, t: float) -> np.ndarray:
         """Eq. 5 with a heat kernel of t σ², σ² being the mean squared length of an edge. NaN for a constant feature."""
-        parts = np.split(np.arange(len(self.points)), range(PART, len(self.points), PART))
         # Eq. 5 sums over ordered pairs: an edge that only one of its ends chose stands for both directions.
-        mutual = [(self.neighbours.take(self.neighbours[rows], 0) == rows[:, None, None]).any(axis=2) for rows in parts]
-        counts = 2.0 - np.concatenate(mutual)
+        counts = 2.0 - self._mutual()
         weights = counts * np.exp(-self.distances / (t * np.average(self.distances, weights=counts) or 1.0))
-        total = sum(
-            weights[rows].ravel()
-            @ np.square(self.points.take(self.neighbours[rows], 0) - self.points[rows, None]).reshape(
-                -1, self.points.shape[1]
-            )
-            for rows in parts
-        )
-        varies = self.points.std(axis=0) > 1e-6 * np.abs(self.points).mean(axis=0)  # beyond float32's rounding
-        return total / np.where(varies, self.points.var(axis=0), np.nan)
+        scores = np.full(self.points.shape[1], np.nan)
+        for place, feature in enumerate(np.ascontiguousarray(self.points.T)):
+            if (spread := feature.std()) > 1e-6 * np.abs(feature).mean():  # beyond float32's rounding
+                gaps = feature.take(self.neighbours) - feature[:, None]
+                scores[place] = np.einsum("nk,nk,nk->", gaps, gaps, weights) / spread**2
+        return scores
+
+    def _mutual(self) -> np.ndarray:
+        """Whether each neighbour chose the point too: yes within its reach, and at its very reach by its list."""
+        reach = functools.reduce(np.maximum, self.distances.T).take(self.neighbours)
+        mutual = self.distances < reach * (1 - 1e-6)
+        rows, places = np.nonzero(~mutual & (self.distances <= reach * (1 + 1e-6)))
+        mutual[rows, places] = (self.neighbours[self.neighbours[rows, places]] == rows[:, None]).any(axis=1)
+        return mutual
 
 
 def laplacian_scores(features: np.ndarray, k: int = 8, t: float = 0.5) -> np.ndarray:
