@@ -4,6 +4,7 @@ Writes outputs/bench.csv, keeping the rows of cases that were not run. Use an ot
 """
 
 import contextlib
+import gc
 import statistics
 import sys
 import tempfile
@@ -26,6 +27,7 @@ CASES: dict[str, Callable[[], Case]] = {
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    gc.collect()  # or one side would pay for the other's garbage
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result

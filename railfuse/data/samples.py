@@ -83,9 +83,10 @@ class Modality:
         blocks, starts = np.unique(self.rows[order] // size, return_index=True)
         entries = [cache.Entry(digest(self.digest, recipe, size, int(b)), partial(make, b)) for b in blocks]
         _share_work(entries)
-        wanted = np.split(self.rows[order] % size, starts[1:])
-        parts = [entry.read()[rows] for entry, rows in zip(entries, wanted, strict=True)]
-        return np.concatenate(parts)[np.argsort(order)]
+        found = np.empty((len(self), *entries[0].facts["shape"][1:]), entries[0].facts["dtype"])
+        for entry, places in zip(entries, np.split(order, starts[1:]), strict=True):
+            found[places] = entry.read()[self.rows[places] % size]
+        return found
 
     def _apply(self, compute: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
         samples = [self.source[row] for row in rows]

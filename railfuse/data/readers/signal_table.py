@@ -100,8 +100,8 @@ def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
     places, mark = list(layout.names), grid.decimal_mark()
     try:
         if grid.sheet:
-            body = np.array(grid.sheet[layout.first_line - 1 :], dtype=object)[:, places]
-            return list(body.astype(float).T) if set(map(type, body.flat)) <= {float, int} else None
+            body = grid.sheet[layout.first_line - 1 :]
+            return [np.array([row[place] for row in body], float) for place in places]
         if grid.separator == " ":
             values = np.loadtxt(
                 grid.path, encoding=grid.encoding, skiprows=layout.first_line - 1, comments=None, ndmin=2
@@ -121,7 +121,7 @@ def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
                 null_values=[],
             ),
         )
-    except ValueError:
+    except (ValueError, TypeError):
         return None
     return [column.to_numpy() for column in table.columns]
 
