@@ -132,6 +132,6 @@ def _read_carefully(grid: Grid, layout: Layout) -> list[np.ndarray]:
     for line, cells in rows.items():
         if len(cells) > layout.width and any(map(is_number, cells[layout.width :])):
             raise UserError(f"{grid.path}, line {line}: expected {layout.width} values, got {len(cells)}")
-    table = pd.DataFrame(list(rows.values()), index=list(rows)).fillna("")
+    table = pd.DataFrame(list(rows.values()), index=list(rows)).reindex(columns=range(layout.width)).fillna("")
     mark = grid.decimal_mark()
     return [numbers(table[place], f"{grid.path}, column {name}", mark) for place, name in layout.names.items()]
