@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,7 @@ class Comparison:
         close = pairs[(pairs["p_holm"] >= ALPHA) & ((pairs["first"] == best) | (pairs["second"] == best))]
         return {str(best), *close["first"], *close["second"]}
 
+    @cached_property
     def summary(self) -> pd.DataFrame:
         leaders = {metric: self.leaders(metric) for metric in METRICS}
         rows = []

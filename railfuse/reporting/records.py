@@ -26,7 +26,7 @@ def write_records(folder: Path, comparisons: list[Comparison]) -> None:
     write_csv(folder / "results.csv", results_table(outcomes))
     write_csv(folder / "predictions.csv", _per_trial(outcomes, _predictions))
     write_csv(folder / "splits.csv", _splits(comparisons))
-    write_csv(folder / "summary.csv", pd.concat([comparison.summary() for comparison in comparisons]))
+    write_csv(folder / "summary.csv", pd.concat([comparison.summary for comparison in comparisons]))
     pairs = [c.pairs.assign(setting=c.outcomes[0].setting) for c in comparisons if len(c.outcomes) > 1]
     if pairs:
         write_csv(folder / "comparisons.csv", pd.concat(pairs))

@@ -14,7 +14,7 @@ FALSE_RATES = np.linspace(0, 1, 201) ** 2
 
 
 def seed_points(comparison: Comparison) -> Figure:
-    outcomes, summary = comparison.outcomes, comparison.summary()
+    outcomes, summary = comparison.outcomes, comparison.summary
     figure, [axes] = grid(outcomes[0].setting, 1, 1, 0.7 + 0.3 * len(outcomes))
     for place, outcome in enumerate(outcomes):
         values = outcome.values("accuracy")

@@ -49,7 +49,7 @@ def number(value: float) -> str:
 
 
 def ranking(comparison: Comparison) -> Table:
-    summary = comparison.summary()
+    summary = comparison.summary
     published = summary["published_accuracy"].notna().any()
     uneven = summary["seeds"].nunique() > 1
     rows = []

@@ -31,9 +31,8 @@ def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launch
         print(f"{len(missing)} trials to run{f', {len(done)} already done' * bool(done)}, in {run.folder}", flush=True)
         failures = []
         if missing:
-            (run.folder / "report.html").unlink(
-                missing_ok=True
-            )  # it is written last, and so marks the tables as current
+            # The report is written last, and so marks the tables as current.
+            (run.folder / "report.html").unlink(missing_ok=True)
             failures = _train(run, missing, jobs, launcher)
         _conclude(run, failures)
     return failures

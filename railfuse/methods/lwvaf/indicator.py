@@ -100,20 +100,21 @@ class Indicator(Method):
             )
         return samples.meta["speed_kmh"].to_numpy() / 3.6 * 1000
 
-    def _axis(self, samples: Samples) -> np.ndarray:
+    def _axis(self, values: np.ndarray) -> np.ndarray:
         """The indicator on a scale that is logarithmic wherever it is large."""
-        return np.arcsinh(self.combine(self.features(samples)) / self.unit_)[:, None]
+        return np.arcsinh(values / self.unit_)[:, None]
 
     def _fit(self, samples: Samples) -> None:
         from sklearn.linear_model import LogisticRegression
 
         values = self.calibrate(samples).combine(self.features(samples))
         self.unit_ = float(np.quantile(np.abs(values), 0.25)) or 1.0
-        axis = np.arcsinh(values / self.unit_)[:, None]
+        axis = self._axis(values)
         self.axis_scale_ = Scale.of(axis)
         logistic = LogisticRegression(C=10).fit(self.axis_scale_(axis), samples.codes)
         lines = np.column_stack([logistic.coef_, logistic.intercept_])
         self.lines_ = np.vstack([0 * lines, lines]) if len(lines) == 1 else lines
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
-        return softmax(self.axis_scale_(self._axis(samples)) * self.lines_[:, 0] + self.lines_[:, 1], axis=1)
+        axis = self._axis(self.combine(self.features(samples)))
+        return softmax(self.axis_scale_(axis) * self.lines_[:, 0] + self.lines_[:, 1], axis=1)
