@@ -5,6 +5,7 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", HF_HUB_OFFLINE="1", MLFLOW_DISABLE_TELEMETRY="true")
 
 import pytest
+from fakes import save_tiny_backbone
 
 from railfuse import cli
 from railfuse.runs import tracking
@@ -57,10 +58,4 @@ def shared():
 
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
-    import torch
-    from transformers import Dinov2Config, Dinov2Model
-
-    torch.manual_seed(0)
-    folder = tmp_path_factory.mktemp("backbone")
-    Dinov2Model(Dinov2Config(hidden_size=8, num_hidden_layers=1, num_attention_heads=1)).save_pretrained(folder)
-    return str(folder)
+    return save_tiny_backbone(tmp_path_factory.mktemp("backbone"))

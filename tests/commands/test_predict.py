@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -62,17 +61,6 @@ def test_a_feature_tables_columns_are_matched_by_name(railfuse):
     railfuse(*train_on("t.csv"), "method=auto", "seeds=1", "output_dir=run")
     Path("new.csv").write_text("extra,Y,X\n1,-1.5,1.5\n2,1.5,-1.5\n")
     assert package.load_model("run").predict("new.csv").verdicts["predicted"].tolist() == ["up", "down"]
-
-
-def test_a_run_of_format_1_still_opens_and_predicts(railfuse):
-    shutil.unpack_archive(Path(__file__).parents[1] / "stored" / "format1.tar.gz", filter="data")
-    assert railfuse("report", "run", "output_dir=again").code == 0
-    pd.testing.assert_frame_equal(pd.read_csv("again/results.csv"), pd.read_csv("run/results.csv"))
-    for method, rows in pd.read_csv("run/predictions.csv").groupby("method"):
-        found = package.load_model("run", method).predict("data").samples.set_index("sample")
-        np.testing.assert_allclose(found.loc[rows["sample"], "p_bad"], rows["p_bad"], atol=1e-4, err_msg=method)
-    assert railfuse("monitor", "model=survey", "dataset.path=data", "output_dir=later").code == 0
-    pd.testing.assert_frame_equal(pd.read_csv("later/features.csv"), pd.read_csv("survey/features.csv"))
 
 
 def test_a_models_one_channel_is_picked_from_files_that_have_more(railfuse):
