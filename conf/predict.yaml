@@ -1,7 +1,8 @@
 # railfuse predict
-model: null # the output_dir of a training run
+model: null # the output_dir of a training run, or a model.safetensors
 configuration: null # for a sweep, words that pick one, such as "pjr_gafn no_se"
-input: null # a manifest or a folder
+input: null # a manifest, a folder or one recording
 rate: null # Hz, where neither the files nor a manifest give one
 backbone: null # the image backbone's folder, if it has moved since training
+trust: [] # your own modules that the model may import, such as [mine]
 output_dir: null

@@ -6,13 +6,17 @@ import os
 import sys
 
 from railfuse.commands.usage import COMMANDS, usage
-from railfuse.errors import UserError, suggest
+from railfuse.errors import OwnCodeError, UserError, suggest
 
 FIXES = {
     errno.ENOSPC: "free some space and run the same command again",
     errno.EDQUOT: "free some space and run the same command again",
     errno.EACCES: "change its permissions, or work in another folder",
     errno.EROFS: "work in a folder that can be written to",
+}
+RESUMING = {
+    "train": "finished trials are kept, and the same command with that output_dir carries on",
+    "download": "what was fetched is kept, and the same command carries on",
 }
 
 
@@ -33,6 +37,9 @@ def main(arguments: list[str] | None = None) -> int:
             return importlib.import_module(f"railfuse.commands.{name}").run(rest)
     except UserError as error:
         return _fail(str(error), 2)
+    except OwnCodeError as error:
+        print(f"railfuse: {error}", file=sys.stderr)
+        return 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -42,7 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
     except MemoryError:
         return _fail("out of memory; use less data at a time, or lower jobs=", 1)
     except KeyboardInterrupt:
-        return _fail("interrupted; what was finished is kept, and the same command and output_dir carry on", 130)
+        return _fail(f"interrupted; {RESUMING.get(name, 'nothing was written, so run the command again')}", 130)
     return 0
 
 

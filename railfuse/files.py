@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OUTPUTS = Path("outputs")
+LONGEST_NAME = 60
+DIGEST_LENGTH = 24
+READ_BYTES = 1 << 20
 # A spreadsheet runs a cell that starts so, unless it is a plain number.
 FORMULA = r"^(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)(?=[=+\-@\t\r])"
 
@@ -34,6 +37,11 @@ def replacing(path: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def safe_name(text: str) -> str:
+    """The user's words as part of a file's name."""
+    return re.sub(r"\W", "_", text)[:LONGEST_NAME]
 
 
 def write_text(path: Path, text: str) -> None:
@@ -65,12 +73,12 @@ def digest(*parts: Any) -> str:
     def describe(thing: Any) -> str:
         return xxhash.xxh3_128_hexdigest(thing.tobytes()) if hasattr(thing, "tobytes") else str(thing)
 
-    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=describe).encode())[:24]
+    return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=describe).encode())[:DIGEST_LENGTH]
 
 
 def file_digest(path: Path) -> str:
     running = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
+        while block := file.read(READ_BYTES):
             running.update(block)
     return running.hexdigest()

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.stats
 
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Grouped
-from railfuse.evaluation.statistics import corrected_t
+from railfuse.protocols import Grouped
+from railfuse.protocols.statistics import corrected_t
 
 
 def rejection_rates(worlds: int, groups: int = 24, seeds: int = 10) -> tuple[float, float]:

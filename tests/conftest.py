@@ -1,4 +1,5 @@
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,8 +18,13 @@ SHARED = Path(__file__).parents[2] / "shared" / "data"
 def own_folder(tmp_path, monkeypatch):
     """Every test works in its own folder, with its own cache."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delenv("RAILFUSE_CACHE", raising=False)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    yield
+    for name, module in list(sys.modules.items()):  # the user's own code, which the next test writes afresh
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @dataclass
@@ -42,7 +48,7 @@ def railfuse(capsys, monkeypatch):
             if not mlflow:
                 patch.setattr(tracking, "try_mirror", lambda run: "")
             if not figures:
-                patch.setattr("railfuse.reporting.report._panel", lambda *_: None)
+                patch.setattr("railfuse.reporting.report._section", lambda *_, **__: None)
             code = cli.main(list(map(str, arguments)))
         return Ran(code, *capsys.readouterr())
 

@@ -26,7 +26,7 @@ def paired(groups=12, each=3, seed=0, by_group=False):
     looks = rng.uniform(size=(groups, 3))[group] if by_group else np.repeat(0.2 + 0.6 * codes[:, None], 3, axis=1)
     signals = np.array([[tone(rng, 20 + 150 * a, 1 + 4 * b)] for a, b, _ in looks])
     images = 200 * looks[:, None, None] + rng.uniform(0, 50, (len(group), 16, 16, 3))
-    arrays = {"vibration": signals, "image": images}
+    arrays = {"vibration": signals, "image": images.astype(np.uint8)}
     return Samples.from_arrays(arrays, np.array(["bad", "good"])[codes], group, {"vibration": RATE})
 
 

@@ -1,2 +1,1 @@
-defaults: [none, _self_]
 se: false

@@ -1,3 +1,2 @@
 # Fixed convolution kernels under a ridge classifier, for signals.
 _target_: railfuse.methods.baselines.minirocket.MiniRocket
-kernels: 10000

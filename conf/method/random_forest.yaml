@@ -1,6 +1,2 @@
 # A random forest, on pso_rbf's features.
-defaults:
-  - shared/selected@_here_
-  - _self_
-
 _target_: railfuse.methods.baselines.classic.RandomForest

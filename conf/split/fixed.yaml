@@ -1,2 +1,2 @@
 # The manifest's split column.
-_target_: railfuse.data.splits.Fixed
+_target_: railfuse.protocols.Fixed

@@ -1,16 +1,18 @@
 """`railfuse inspect`"""
 
-from railfuse.commands.config import Request
+from railfuse.commands.config import single
+from railfuse.commands.request import Request
 
 
 def run(arguments: list[str]) -> int:
-    config = Request.parse("config", arguments).single()
+    config = single("config", Request.parse(arguments), groups=("dataset", "split"))
 
+    from railfuse.commands.building import build
     from railfuse.reporting.inspection import write_inspection
-    from railfuse.runs.building import build
-    from railfuse.runs.store import fresh_folder
+    from railfuse.runs.folders import fresh_folder
 
-    with fresh_folder(config["output_dir"], "inspect") as folder:
-        text = write_inspection(folder, build("dataset", config["dataset"]), build("split", config["split"]))
-    print(f"{text}\n\nExamples of each class: {folder / 'report.html'}")
+    dataset = build("dataset", config.nodes["dataset"])
+    with fresh_folder(config.settings["output_dir"], "inspect") as folder:
+        text = write_inspection(folder.draft, dataset, build("split", config.nodes["split"]))
+    print(f"{text}\n\nExamples of each class: {folder.final / 'report.html'}")
     return 0

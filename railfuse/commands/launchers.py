@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import hydra
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -16,15 +15,16 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from railfuse.commands.config import Request, session
+from railfuse.commands.composing import compose, session
+from railfuse.commands.request import Request, escaped, is_hydras
 from railfuse.errors import UserError
 
 
 def launch(request: Request, folder: Path, tasks: Sequence[Callable[[], Any]]) -> Iterator[tuple[int, Any]]:
-    overrides = [f"{key}={values[0]}" for key, values in request.values.items() if "hydra" in key]
+    overrides = [f"{key}={values[0]}" for key, values in request.values.items() if is_hydras(key)]
     with session():
-        config = hydra.compose(request.config_name, overrides, return_hydra_config=True)
-        config.hydra.sweep.dir = str(folder / "launcher").replace("${", r"\${")
+        config = compose("config", request.folders, overrides)
+        config.hydra.sweep.dir = escaped(str(folder / "launcher"))
         HydraConfig.instance().set_config(config)
         context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
         launcher = Plugins.instance().instantiate_launcher(

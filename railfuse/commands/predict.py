@@ -1,35 +1,40 @@
 """`railfuse predict`"""
 
-from railfuse.commands.config import Request
-from railfuse.errors import require
+from railfuse.commands.config import single
+from railfuse.commands.request import Request
+from railfuse.errors import counted, require
+
+MOST_SHOWN = 20
+EXAMPLE = "railfuse predict model=outputs/try input=new/manifest.csv"
 
 
 def run(arguments: list[str]) -> int:
-    config = Request.parse("predict", arguments).single()
-    require(
-        config["model"] and config["input"],
-        "give both, as in `railfuse predict model=outputs/try input=new/manifest.csv`",
-    )
+    settings = single("predict", Request.parse(arguments)).settings
+    require(settings["model"] and settings["input"], f"give both, as in `{EXAMPLE}`")
 
+    from railfuse.commands.building import checked
     from railfuse.data.summary import describe
     from railfuse.files import write_csv
     from railfuse.reporting.tables import Table, plain
-    from railfuse.runs.building import checked
+    from railfuse.runs.folders import fresh_folder
     from railfuse.runs.prediction import load_model
-    from railfuse.runs.store import fresh_folder
 
-    with fresh_folder(config["output_dir"], "predict") as folder:
-        predictor = load_model(config["model"], config["configuration"], config["backbone"])
-        samples = predictor.read(config["input"], checked("rate", config["rate"], float | None))
+    trust = checked("trust", settings["trust"] or [], list[str])
+    with fresh_folder(settings["output_dir"], "predict") as folder:
+        predictor = load_model(settings["model"], settings["configuration"], settings["backbone"], trust)
+        samples = predictor.read(settings["input"], checked("rate", settings["rate"], float | None))
         print("\n".join(describe(samples)), flush=True)
         prediction = predictor.predict(samples)
-        write_csv(folder / "predictions.csv", prediction.samples)
-        write_csv(folder / "verdicts.csv", prediction.verdicts)
+        write_csv(folder.draft / "predictions.csv", prediction.samples)
+        write_csv(folder.draft / "verdicts.csv", prediction.verdicts)
+
     verdicts = prediction.verdicts[["recording", "predicted", "confidence", "unfamiliar"]]
-    title = f"{len(verdicts)} recordings, by the mean of {len(predictor.models)} models" + " (the first 20)" * (
-        len(verdicts) > 20
-    )
+    title = counted(len(verdicts), "recording")
+    if len(predictor.models) > 1:
+        title += f", by the mean of {len(predictor.models)} models"
+    if len(verdicts) > MOST_SHOWN:
+        title += f" (the first {MOST_SHOWN})"
     strange = verdicts["unfamiliar"].sum()
     note = f"{strange} are unlike anything in training: do not rely on their verdicts." if strange else ""
-    print(f"\n{plain(Table.of(title, verdicts.head(20), note))}\n\nVerdicts: {folder / 'verdicts.csv'}")
+    print(f"\n{plain(Table.of(title, verdicts.head(MOST_SHOWN), note))}\n\nVerdicts: {folder.final / 'verdicts.csv'}")
     return 0

@@ -12,17 +12,18 @@ def run(arguments: list[str]) -> int:
     for source in sources:
         require(source.is_dir(), f"{source} is no folder; give the output_dir of a run")
 
-    from railfuse.evaluation.comparison import Comparison
-    from railfuse.evaluation.outcomes import join, panels
-    from railfuse.reporting.report import write_report
+    from railfuse.reporting.report import draw_report, finish_report
     from railfuse.reporting.tables import as_text
-    from railfuse.runs.store import Run, fresh_folder
+    from railfuse.results.comparison import compare
+    from railfuse.results.joining import join
+    from railfuse.runs.folders import fresh_folder
+    from railfuse.runs.store import Run
 
     runs = [Run(source) for source in sources]
-    outcomes = join([outcome for source in runs for outcome in source.outcomes()])
-    require(outcomes, "these runs have no finished trial; train first")
-    comparisons = [Comparison(panel) for panel in panels(outcomes)]
+    comparisons = compare(join([outcome for source in runs for outcome in source.outcomes()]))
+    require(comparisons, "these runs have no finished trial; train first")
     with fresh_folder(named[-1] if named else None, "report") as folder:
-        write_report(folder, comparisons, [source.record["command"] for source in runs], [])
-    print(f"{as_text(comparisons)}\n\nResults and report: {folder / 'report.html'}")
+        page = draw_report(folder.draft, comparisons, notes=[])
+        finish_report(page, models=None, commands=[source.record().command for source in runs])
+    print(f"{as_text(comparisons)}\n\nResults and report: {folder.final / 'report.html'}")
     return 0

@@ -2,58 +2,67 @@
 
 import sys
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from omegaconf import OmegaConf
+from railfuse.commands.composing import Config
+from railfuse.commands.config import configs
+from railfuse.commands.request import Request, command_line
 
-from railfuse.commands.config import Request, command_line, resolved
-from railfuse.commands.usage import CONF, options
-from railfuse.errors import require
+if TYPE_CHECKING:
+    from railfuse.runs.plan import Configuration
 
 
 def run(arguments: list[str]) -> int:
-    request = Request.parse("config", arguments)
-    configs = request.configs()
+    request = Request.parse(arguments)
+    found = configs("config", request)
     if request.prints:
-        print("---\n".join(OmegaConf.to_yaml(resolved(config)) for config, _ in configs), end="")
+        print("---\n".join(config.as_yaml() for config in found), end="")
         return 0
-    first = configs[0][0]
-    jobs = first.jobs
-    require(jobs is None or (isinstance(jobs, int) and jobs > 0), f"jobs must be a whole number above 0, got {jobs}")
 
-    from railfuse.runs.plan import make_plan
-    from railfuse.runs.store import Run, new_folder
-    from railfuse.runs.sweep import sweep
+    from railfuse.commands.launchers import launch
+    from railfuse.commands.progress import Printer
+    from railfuse.reporting.tables import as_text
+    from railfuse.runs.evaluation import evaluate_all
 
-    requests = []
-    for config, swept in configs:
-        settings, choices = resolved(config), config.hydra.runtime.choices
-        names = {"method": choices.method, "ablation": ablation_name(settings["ablation"]), "split": choices.split}
-        requests.append((settings, names | swept))
-    choices = first.hydra.runtime.choices
-    stem = choices.experiment or (choices.method if len(configs) == 1 else "sweep")
-    folder = Path(first.output_dir).expanduser() if first.output_dir else new_folder(stem)
-
-    launcher = None
-    if choices["hydra/launcher"] != "basic":
-        from railfuse.commands.launchers import launch
-
-        launcher = partial(launch, request, folder.absolute())
-    failures = sweep(
-        make_plan(requests),
-        Run(folder.absolute() if launcher else folder),
-        command_line("train", arguments),
-        jobs,
-        launcher,
-    )
-    for failure in failures:
+    choices = found[0].choices
+    launcher = partial(launch, request) if choices["hydra/launcher"] != "basic" else None
+    with Printer() as printer:
+        command = command_line("train", arguments)
+        results = evaluate_all(_configurations(found), command, choices.get("experiment"), launcher, printer)
+    if results.comparisons:
+        print(f"\n{as_text(results.comparisons)}\n\nResults and report: {results.report}")
+    if results.models:
+        print(f"Fitted on all the data: {results.models[0] if len(found) == 1 else results.models[0].parents[1]}")
+    for note in results.notes:
+        print(note)
+    for traceback in dict.fromkeys(failure.traceback for failure in results.failures if failure.traceback):
+        print(traceback, file=sys.stderr)
+    for failure in results.failures:
         print(f"railfuse: failed: {failure}", file=sys.stderr)
-    return 1 if failures else 0
+    return 1 if results.failures else 0
 
 
-def ablation_name(toggles: dict[str, Any]) -> str:
-    """The presets that switch off exactly the toggles that are off."""
-    off = {name for name, on in toggles.items() if not on}
-    presets = {name: OmegaConf.load(CONF / "ablation" / f"{name}.yaml") for name in options("ablation")}
-    return "+".join(name for name, preset in presets.items() if name != "none" and off & set(preset)) or "none"
+def _configurations(found: list[Config]) -> list["Configuration"]:
+    from railfuse.commands.building import build, build_method, checked
+    from railfuse.files import digest
+    from railfuse.runs.plan import Configuration
+
+    datasets: dict[str, Any] = {}
+    configurations = []
+    for config in found:
+        source = digest(config.nodes["dataset"])
+        if source not in datasets:
+            datasets[source] = build("dataset", config.nodes["dataset"])
+        configuration = Configuration(
+            data=datasets[source],
+            method=build_method(config.nodes["method"]),
+            split=build("split", config.nodes["split"]),
+            task=build("task", config.nodes["task"]),
+            options=config.options(),
+            name=config.choices["method"],
+            switched_off=config.switched_off(),
+            swept=config.swept,
+            published=checked("published", config.settings["published"], dict[str, float]),
+        )
+        configurations.append(configuration)
+    return configurations

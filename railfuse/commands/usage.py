@@ -22,6 +22,8 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
         DATA
         | {
             "method=cnn": "which method; set its own options as in method.epochs=50",
+            "method=mine.MyModel": "your own method, classifier or network, by import path from this folder",
+            "--config-dir my/conf": "your own config groups: methods, datasets and experiments",
             "ablation=no_se": "switch parts off; toggles combine, as in ablation.se=false ablation.gat=false",
             "split=paper": "how to split; the default holds whole groups out",
             "experiment=rail_comparison": "a paper's table",
@@ -36,11 +38,12 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
     ),
     "inspect": ("show what was read, its split and what looks wrong", "dataset=bearing", DATA | OUTPUT),
     "predict": (
-        "label new recordings with a trained run",
+        "label new recordings with a trained model",
         "model=outputs/try input=new/manifest.csv",
         {
-            "model=outputs/try": "the output_dir of a training run",
-            "input=new/": "a manifest or a folder of recordings",
+            "model=outputs/try": "the output_dir of a training run, or a model.safetensors",
+            "input=new/": "a manifest, a folder of recordings or one recording",
+            "trust=[mine]": "your own modules that the model may import",
             "configuration=cnn": "which of a sweep's configurations",
             "rate=12000": "the sampling rate, where neither the files nor a manifest give one",
             **OUTPUT,
@@ -68,8 +71,8 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
 }
 
 
-def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+def options(group: str, folder: Path = CONF) -> list[str]:
+    return sorted(path.stem for path in (folder / group).glob("*.yaml"))
 
 
 def usage(only: str | None = None) -> str:

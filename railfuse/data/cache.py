@@ -21,6 +21,7 @@ from railfuse.files import OUTPUTS, digest, file_digest, replacing, write_json
 
 # The blocks of an array, along its first axis, and facts to keep with it.
 Content = tuple[Iterable[np.ndarray], dict[str, Any]]
+RETRIES = 3
 
 
 def folder() -> Path:
@@ -35,6 +36,14 @@ def code_stamp(package: Path) -> str:
 
 @dataclass
 class Entry:
+    """One array in the cache, with `facts` about it that include its shape.
+
+    Parameters
+    ----------
+    key : a hash of all that it is made from.
+    make : gives its content, when it is missing or damaged.
+    """
+
     key: str
     make: Callable[[], Content]
 
@@ -56,7 +65,8 @@ class Entry:
 
     def write(self) -> None:
         blocks, facts = self.make()
-        checksum, rows = xxhash.xxh3_128(), 0
+        checksum = xxhash.xxh3_128()
+        rows = 0
         with replacing(self.path) as draft, draft.open("wb") as file:
             for block in map(np.ascontiguousarray, blocks):
                 file.write(block.data)
@@ -87,7 +97,7 @@ class Entry:
 
 def _despite_deletion(work: Callable[[], Any]) -> Any:
     """The folder may be deleted even while an entry is being written."""
-    for _ in range(3):
+    for _ in range(RETRIES):
         with contextlib.suppress(FileNotFoundError):
             return work()
     return work()

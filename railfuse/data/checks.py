@@ -1,6 +1,8 @@
-"""What looks wrong in a dataset."""
+"""What looks wrong in a dataset. `inspect` and `train` both say so."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,73 +11,88 @@ from railfuse.data.places import metres
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError, listing
+from railfuse.tags import tagged
+
+CLIPPED_SHARE = 0.005  # of a sample's points, and more than CLIPPED_POINTS of them, on a plateau at its limit
+CLIPPED_POINTS = 3
+ROWS_PER_VALUE = 4  # a column with fewer is too fine for its categories to prove anything
 
 
-def extremes(signals: np.ndarray) -> np.ndarray:
+@tagged("share_at_limits")
+def share_at_limits(signals: np.ndarray) -> np.ndarray:
     """The share of each channel's points that sit on a plateau at its maximum or minimum: 1 if it is constant."""
     at_limit = (signals == signals.max(axis=-1, keepdims=True)) | (signals == signals.min(axis=-1, keepdims=True))
     return (at_limit[..., 1:] & (signals[..., 1:] == signals[..., :-1])).mean(axis=-1)
 
 
-def suspicions(samples: Samples, sheet: Sheet, label: str) -> list[str]:
-    found = _copies(samples) + _channels(samples)
-    return found + _giveaways(samples, sheet, label) if "label" in samples.meta else found
+@tagged("is_blank")
+def is_blank(pictures: np.ndarray) -> np.ndarray:
+    return (pictures == pictures[:, :1, :1]).all(axis=(1, 2, 3))
 
 
-def _copies(samples: Samples) -> list[str]:
+def suspicions(samples: Samples) -> list[str]:
+    giveaways = _giveaways(samples) if "label" in samples.meta else ()
+    return [*_copies(samples), *_faulty_channels(samples), *giveaways]
+
+
+def _copies(samples: Samples) -> Iterator[str]:
+    if "copy_of" not in samples.meta:
+        return
     rows = samples.meta.drop_duplicates("recording").set_index("recording")
     copies = rows[rows["copy_of"] != rows.index]
-    found = [f"copies: {listing((f'{name} repeats {first}' for name, first in copies['copy_of'].items()), 5)}"]
-    if "label" in rows and (differing := list(copies.index[copies["label"] != copies["copy_of"].map(rows["label"])])):
-        found.append(f"copies with another label than their original: {listing(differing, 5)}")
-    return found if len(copies) else []
+    if len(copies):
+        yield f"copies: {listing((f'{name} repeats {first}' for name, first in copies['copy_of'].items()), 5)}"
+    if len(copies) and "label" in rows:
+        labels = rows["label"].astype(str)
+        if differing := list(copies.index[labels[copies.index] != copies["copy_of"].map(labels)]):
+            yield f"copies with another label than their original: {listing(differing, 5)}"
 
 
-def _channels(samples: Samples) -> list[str]:
-    found, recordings = [], samples.meta["recording"]
+def _faulty_channels(samples: Samples) -> Iterator[str]:
+    def where(is_faulty: np.ndarray) -> str:
+        return f"in {is_faulty.sum()} samples: {listing(samples.meta['recording'][is_faulty].unique(), 3)}"
+
     for name, modality in samples.modalities.items():
         if modality.kind == "signal":
-            for channel, shares in zip(modality.channel_names(name), modality.derive(extremes).T, strict=True):
-                for fault, where in (
-                    ("constant", shares == 1),
-                    ("clipped", (shares > 0.005) & (shares * modality.lengths() > 3) & (shares < 1)),
-                ):
-                    if where.any():
-                        found.append(
-                            f"{channel} is {fault} in {where.sum()} samples: {listing(recordings[where].unique(), 3)}"
-                        )
+            for channel, shares in zip(modality.channel_names(name), modality.derive(share_at_limits).T, strict=True):
+                constant = shares == 1
+                clipped = (shares > CLIPPED_SHARE) & (shares * modality.lengths() > CLIPPED_POINTS) & ~constant
+                if constant.any():
+                    yield f"{channel} is constant {where(constant)}"
+                if clipped.any():
+                    yield f"{channel} is clipped {where(clipped)}"
         elif modality.kind == "image":
-            if blank := list(recordings[[bool((image == image[0, 0]).all()) for image in modality]]):
-                found.append(f"{name} is constant in {len(blank)} samples: {listing(blank, 3)}")
-        elif constant := list(np.array(modality.channels)[np.ptp(modality.values(), axis=0) == 0]):
-            found.append(f"constant features: {listing(constant)}")
-    return found
+            blank = modality.derive(is_blank)
+            if blank.any():
+                yield f"{name} is constant {where(blank)}"
+        elif features := list(np.array(modality.channels)[np.ptp(modality.values(), axis=0) == 0]):
+            yield f"constant features: {listing(features)}"
 
 
-def _giveaways(samples: Samples, sheet: Sheet, label: str) -> list[str]:
+def _giveaways(samples: Samples) -> Iterator[str]:
     """Columns whose value alone tells the class, by category or by ranges that do not overlap."""
-    cells = sheet.cells[sheet.cells[label] != ""]
-    labels, found = cells[label].str.casefold(), []
-    features = {
-        name for modality in samples.modalities.values() if modality.kind == "table" for name in modality.channels
-    }
-    for column in cells.columns.difference([label, "group", *samples.modalities]):
-        values = cells[column]
-        tells = (
-            1 < values.nunique() <= max(len(values) // 4, labels.nunique())
-            and labels.groupby(values).nunique().max() == 1
-        )
-        with suppress(UserError):  # the column holds neither numbers nor chainage
-            ranges = (
-                pd.Series(metres(Sheet(sheet.path, cells, sheet.decimal_mark), column), values.index)
-                .groupby(labels)
-                .agg(["min", "max"])
-                .sort_values("min")
-                .to_numpy()
-            )
-            tells |= len(ranges) > 1 and bool((ranges[:-1, 1] < ranges[1:, 0]).all())
-        if tells:
-            meaning = "it is used as a feature, so remove it if it was derived from the label"
-            meaning = meaning if column in features else "no model sees it, but one may learn it in place of the fault"
-            found.append(f"column {column} gives the label away; {meaning}")
-    return found
+    rows = samples.take(np.flatnonzero(~samples.meta["recording"].duplicated()))
+    labels = pd.Series(rows.codes)
+    if labels.nunique() < 2:
+        return
+    if rows.metadata is not None:
+        for column, cells in rows.metadata.drop(columns=["group", rows.grouping.column], errors="ignore").items():
+            tells = _categories_tell(cells, labels)
+            with suppress(UserError):  # the column holds neither numbers nor chainage
+                tells |= _ranges_tell(metres(Sheet(Path(), cells.to_frame()), str(column)), labels)
+            if tells:
+                yield f"column {column} gives the label away; no model sees it, but one may learn it, not the fault"
+    for table in (modality for modality in rows.modalities.values() if modality.kind == "table"):
+        for column, values in zip(table.channels, table.values().T, strict=True):
+            if _categories_tell(pd.Series(values), labels) or _ranges_tell(values, labels):
+                yield f"column {column} gives the label away; it is a feature, so remove it if it came from the label"
+
+
+def _categories_tell(values: pd.Series, labels: pd.Series) -> bool:
+    is_coarse = 1 < values.nunique() <= max(len(values) // ROWS_PER_VALUE, labels.nunique())
+    return bool(is_coarse and labels.groupby(values).nunique().max() == 1)
+
+
+def _ranges_tell(values: np.ndarray, labels: pd.Series) -> bool:
+    ranges = pd.Series(values).groupby(labels).agg(["min", "max"]).sort_values("min").to_numpy()
+    return bool((ranges[:-1, 1] < ranges[1:, 0]).all())

@@ -11,6 +11,14 @@ from railfuse.data.recordings import SUFFIXES
 from railfuse.errors import UserError, listing, require
 
 
+def modality_of(file_name: str) -> str:
+    """What a file that no manifest names is taken for."""
+    suffix = Path(file_name.partition("#")[0]).suffix.lower() or Path(file_name).suffix.lower()
+    if suffix in IMAGES:
+        return "image"
+    return "sound" if suffix in SOUND else "signal"
+
+
 def folder_sheet(folder: Path, notes: list[str]) -> Sheet:
     """`CLASS/file` or `CLASS/GROUP/file`. Files that differ only in their ending are one recording."""
     names = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
@@ -24,7 +32,7 @@ def folder_sheet(folder: Path, notes: list[str]) -> Sheet:
             continue
         row = rows.setdefault(name.with_suffix(""), {"label": name.parts[0] if len(name.parts) > 1 else ""})
         row["group"] = name.parts[1] if len(name.parts) > 2 else name.with_suffix("").as_posix()
-        modality = "image" if suffix in IMAGES else "sound" if suffix in SOUND else "signal"
+        modality = modality_of(name.name)
         if modality in row:
             raise UserError(f"{folder}: {row[modality]} and {name} look like one recording twice; keep one")
         row[modality] = name.as_posix()

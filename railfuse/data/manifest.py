@@ -1,31 +1,51 @@
 """The manifest: one table that describes a user's recordings."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from railfuse.data import places, recordings, streams, windows
-from railfuse.data.copies import mark_copies
-from railfuse.data.feature_table import feature_table
+from railfuse.data import cues, metadata, recordings, windows
+from railfuse.data.copies import rows as table_rows
+from railfuse.data.copies.joining import recording_copies, with_copies
+from railfuse.data.feature_table import measured_features, named_features
 from railfuse.data.folders import folder_sheet
+from railfuse.data.labels import blanked, read_classes
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet, read_sheet
-from railfuse.data.samples import Modality, Samples
+from railfuse.data.samples import Samples
+from railfuse.data.spec import InputSpec
+from railfuse.data.streams import FileColumn
 from railfuse.errors import UserError, listing, require, suggest
 
-POSITION = r"(position|chainage)(_k?m)?"
-SPEED = r"speed_(kmh|km_h|kph)"
-RESERVED = re.compile(rf"label|group|split|direction|date|section|side|rpm|{POSITION}|{SPEED}|{streams.RATE}")
+TABLE = "features"  # the name of a feature table's one modality
+JUDGED_CELLS = 1000  # of a column, to tell whether it names files
+LONGEST_PATH = 200
+USUAL_TEST_SHARE = 0.25
 
 
 @dataclass(kw_only=True)
 class Manifest:
-    """Reads a manifest, a feature table or a folder of class folders. docs/data.md has the format."""
+    """Reads a manifest, a feature table or a folder of class folders. docs/your-data.md has the format.
 
-    path: str | None = None
+    Parameters
+    ----------
+    path : the table or the folder.
+    name : the dataset's, in tables. By default it is the folder's.
+    label : the column of classes.
+    group : the column to hold out by. By default it is `group`, if there is one; `recording` means each row.
+    modalities : the file columns to keep; by default all.
+    features : a feature table's columns to use; by default every numeric one that measures something.
+    window_s : the length of a sample in seconds, or None to keep each recording whole.
+    rate : in Hz, where neither the file nor the manifest gives one.
+    max_rate : in Hz. Faster recordings are resampled to it, so that the model can judge slower recorders.
+    equalise : whether to bring samples to one size where their size tells the class. If not, scores are `confounded`.
+    test_share : the share that the command's `split=paper` tests on.
+    """
+
+    path: str | Path | None = None
     name: str | None = None
     label: str = "label"
     group: str | None = None
@@ -33,8 +53,9 @@ class Manifest:
     features: list[str] | None = None
     window_s: float | None = 1.0
     rate: float | None = None
-    test_share: float = 0.25  # the dataset's ratio, which split=paper reads from the config
-    dated: bool = False  # whether dates must be understood, and not merely told apart
+    max_rate: float | None = None
+    equalise: bool = True
+    test_share: float = USUAL_TEST_SHARE
 
     def sheet(self, notes: list[str]) -> Sheet:
         """The table of recordings. A dataset that knows its own files overrides this."""
@@ -44,128 +65,137 @@ class Manifest:
     def title(self, sheet: Sheet) -> str:
         return str(self.name or sheet.folder.resolve().name)
 
-    def load(self, labelled: bool = True, rates: Mapping[str, float] | None = None) -> Samples:
-        """Read every recording. `rates` fixes the rate of each modality, as a fitted model needs."""
-        for name in ("window_s", "rate"):
+    def load(self, labelled: bool = True, spec: InputSpec | None = None, dated: bool = False) -> Samples:
+        """Read every recording.
+
+        Parameters
+        ----------
+        labelled : whether the samples are to be trained on. Then copies and cues to the label are looked for.
+        spec : a fitted model's input, which then fixes the modalities, channels, rates and windows.
+        dated : whether dates must be understood, and not merely told apart.
+        """
+        for name in ("window_s", "rate", "max_rate"):
             value = getattr(self, name)
-            require(value is None or value > 0, f"dataset.{name} must be above 0, got {value}")
+            fix = "; null keeps each recording whole" if name == "window_s" else ""
+            require(value is None or 0 < value < math.inf, f"dataset.{name} must be a number above 0, got {value}{fix}")
         notes: list[str] = []
         sheet = self.sheet(notes)
         if labelled:
             self._keep_labelled(sheet, notes)
+        dataset = self._narrowed(spec, sheet) if spec else self
         try:
-            files = [] if self.features else self._file_columns(sheet)
-            meta = self._meta(sheet, files, labelled)
-            if files:
-                modalities, meta = self._recordings(sheet, files, meta, rates or {}, notes)
-            else:
-                taken = [key(self.label), key(self.group or ""), *filter(RESERVED.fullmatch, sheet.cells)]
-                require(
-                    key(self.label) not in map(key, self.features or ()),
-                    "dataset.features names the label; leave it out",
-                )
-                table = feature_table(sheet, self.features, taken, notes)
-                modalities, meta = {"features": table}, mark_copies(meta, [[row.tobytes()] for row in table])
-                meta.insert(0, "sample", meta["recording"])
+            files = [] if dataset.features else dataset._file_columns(sheet)
+            rows = dataset._rows(sheet, files, labelled, dated, notes)
+            samples = dataset._cut(sheet, files, rows, spec, notes) if files else dataset._table(sheet, rows, notes)
         finally:
             recordings.forget()
-        if labelled and not self.group and "group" not in sheet.cells:
-            notes.append("no group column, so each row is taken for a specimen of its own")
-        if joined := meta["group"].nunique() - meta["unit"].nunique():
-            notes.append(f"{joined} groups hold a copy of another's content, and stay on its side of a split")
-        return Samples(modalities, meta.reset_index(drop=True), self.title(sheet), notes)
+        if spec and not files:  # a model that was fitted on arrays has its own name for the table
+            samples = replace(samples, modalities=dict.fromkeys(spec.sensors, samples.modalities[TABLE]))
+        samples = samples.with_conditions()
+        return spec.align(samples) if spec else samples
 
     def _keep_labelled(self, sheet: Sheet, notes: list[str]) -> None:
-        if key(self.label) not in sheet.cells:
+        column = key(self.label)
+        if column not in sheet.cells:
             raise UserError(
                 f"{sheet.path} has no column {self.label!r} (it has {listing(sheet.cells)}); "
                 "rename the class column, or set dataset.label=COLUMN"
             )
-        blank = sheet.cells[key(self.label)] == ""
+        blank = blanked(sheet.cells[column]) == ""
         require(not blank.all(), f"{sheet.path} has no labels; fill them in, or put files in a folder per class")
         if blank.any():
-            notes.append(f"{blank.sum()} rows with a blank label skipped")
-            sheet.cells = sheet.cells[~blank]
+            words = sorted(set(sheet.cells.loc[blank, column]) - {""})
+            notes.append(f"{blank.sum()} rows with a blank label skipped" + (f" ({listing(words)})" if words else ""))
+            sheet.cells = sheet.cells[~blank].copy()
+
+    def _narrowed(self, spec: InputSpec, sheet: Sheet) -> "Manifest":
+        """This dataset, set to read just what a model takes."""
+        features = next((sensor.channels for sensor in spec.sensors.values() if sensor.kind == "table"), None)
+        missing = [name for name in features or spec.sensors if key(name) not in sheet.cells]
+        fix = "give a manifest with a column for each"
+        require(not missing, f"the model needs {listing(missing)}, which {self.path} lacks; {fix}")
+        modalities = None if features else list(spec.sensors)
+        return replace(self, modalities=modalities, features=features, window_s=spec.window_s)
 
     def _file_columns(self, sheet: Sheet) -> list[str]:
-        found = []
-        for column in sheet.cells:
-            cells = [cell for cell in sheet.cells[column].head(1000) if cell]
-            if not cells or RESERVED.fullmatch(column) or column == key(self.label):
-                continue
-            named = sum(recordings.CELL.fullmatch(cell) is not None for cell in cells)
-            if 2 * named >= len(cells) or (len(cells[0]) < 200 and (sheet.folder / cells[0]).is_file()):
-                found.append(column)
+        found = [column for column in sheet.cells if column != key(self.label) and _names_files(sheet, column)]
         if self.modalities is None:
             return found
         wanted = [key(name) for name in ([self.modalities] if isinstance(self.modalities, str) else self.modalities)]
         require(wanted, "dataset.modalities is empty; name at least one")
         for name in wanted:
-            if name not in (found or ["features"]):
-                raise UserError(f"{sheet.path} has no modality {name!r}; {suggest(name, found or ['features'])}")
+            if name not in (found or [TABLE]):
+                raise UserError(f"{sheet.path} has no modality {name!r}; {suggest(name, found or [TABLE])}")
         return list(dict.fromkeys(name for name in wanted if name in found))
 
-    def _meta(self, sheet: Sheet, files: list[str], labelled: bool) -> pd.DataFrame:
-        """A row per recording, with only the columns that a method or a split may see."""
-        cells = sheet.cells
-        rows = pd.Series([f"row {number + 1}" for number in range(len(cells))], cells.index)
-        names = sheet.filled(files[0]).str.replace("\\", "/") if files else rows
-        for shorter in (names.str.replace(r"(\.\w+) ?#.*", r"\1", regex=True), names, names + " " + rows):
-            if shorter.is_unique:
-                break
-        meta = pd.DataFrame({"recording": shorter, "group": shorter})
-
-        group = key(self.group) if self.group else "group" if "group" in cells else "recording"
-        if group != "recording":
-            require(group in cells, f"{sheet.path} has no column {group!r}; {suggest(group, [*cells, 'recording'])}")
-            sheet.filled(group)
-            meta["group"] = sheet.names(group)
+    def _rows(self, sheet: Sheet, files: list[str], labelled: bool, dated: bool, notes: list[str]) -> Samples:
+        """A row for each recording, as yet without its values."""
+        grouping = metadata.grouping_of(sheet, self.group)
+        names = metadata.recording_names(sheet, files)
+        groups = metadata.read_groups(sheet, grouping.column) if grouping.column else names
+        meta = pd.DataFrame({"recording": names, "group": groups})
         if labelled:
-            meta["label"] = sheet.names(key(self.label))
-        for column in cells.columns.difference([key(self.label), *files], sort=False):
-            if column in ("split", "section"):
-                meta[column] = sheet.names(column)
-            elif column == "date":
-                meta[column] = places.dates(sheet, column) if self.dated else cells[column]
-            elif column == "side":
-                meta[column] = sheet.parse(column, places.side)
-            elif column == "direction":
-                meta[column] = sheet.parse(column, places.direction)
-            elif column == "rpm":
-                meta[column] = places.quantity(sheet, column, {"rpm": 1})
-            elif re.fullmatch(SPEED, column):
-                meta["speed_kmh"] = places.quantity(sheet, column, {"km/h": 1, "kmh": 1, "kph": 1})
-            elif re.fullmatch(POSITION, column):
-                meta["position"] = places.metres(sheet, column)
-        return meta
+            meta["label"] = read_classes(sheet, key(self.label), notes)
+            if not grouping.stated:
+                notes.append("no group column, so each row is taken for a specimen of its own")
+        others = [column for column in sheet.cells if column != key(self.label) and not _names_files(sheet, column)]
+        meta = meta.join(metadata.placing(sheet, others, dated)).reset_index(drop=True)
+        own_columns = sheet.cells[others].reset_index(drop=True)
+        return Samples({}, meta, self.title(sheet), metadata=own_columns, grouping=grouping)
 
-    def _recordings(
-        self, sheet: Sheet, files: list[str], meta: pd.DataFrame, rates: Mapping[str, float], notes: list[str]
-    ) -> tuple[dict[str, Modality], pd.DataFrame]:
-        table = {}
-        for column in files:
-            sheet.filled(column)
-            table[column] = list(sheet.parse(column, lambda cell: recordings.Recording.from_cell(cell, sheet.folder)))
-        # Row by row, so that a file which holds several modalities is parsed once.
-        entries = [[recording.entry() for recording in row] for row in zip(*table.values(), strict=True)]
-        gathered = {
-            column: streams.gather(sheet, column, table[column], found, self.rate, rates.get(column), notes)
-            for column, found in zip(files, zip(*entries, strict=True), strict=True)
-        }
-        # A dead sensor reads the same everywhere, so it marks a copy only if the whole row is dead.
-        contents = [[e.facts["checksum"] for e in row if e.facts.get("varies", True)] for row in entries]
-        contents = [live or [e.facts["checksum"] for e in row] for live, row in zip(contents, entries, strict=True)]
-        meta = mark_copies(meta, contents)
+    def _table(self, sheet: Sheet, rows: Samples, notes: list[str]) -> Samples:
+        label = key(self.label)
+        if self.features:
+            require(label not in map(key, self.features), "dataset.features names the label; leave it out")
+            table = named_features(sheet, self.features)
+        else:
+            taken = [label, rows.grouping.column or "", *filter(metadata.RESERVED.fullmatch, sheet.cells)]
+            table = measured_features(sheet, taken, rows.meta, notes)
+        copies = table_rows.copies(table.modality.values()) if "label" in rows.meta else []
+        meta = _with_copies(rows.meta, copies, notes)
+        meta.insert(0, "sample", meta["recording"])
+        own_columns = sheet.cells.drop(columns=[label, *table.modality.channels], errors="ignore")
+        return replace(
+            rows,
+            modalities={TABLE: table.modality},
+            meta=meta,
+            notes=notes,
+            metadata=own_columns.reset_index(drop=True),
+            confounds=table.confounds,
+        )
 
-        cut = windows.cut(gathered, self.window_s, list(meta["recording"]))
+    def _cut(self, sheet: Sheet, files: list[str], rows: Samples, spec: InputSpec | None, notes: list[str]) -> Samples:
+        columns = self._parsed(sheet, files)
+        labelled = "label" in rows.meta
+        if spec:
+            streams = {name: columns[key(name)].for_model(sensor, notes) for name, sensor in spec.sensors.items()}
+            copies = []
+        else:
+            recorded = {name: column.as_recorded(bool(self.modalities), notes) for name, column in columns.items()}
+            recorded = {name: stream for name, stream in recorded.items() if stream.channels or not stream.rate}
+            require(recorded, f"every channel in {sheet.path} is constant or only counts; name any to use as file#name")
+            copies = recording_copies(recorded) if labelled else []
+            streams = {name: columns[name].in_common(stream, self.max_rate, notes) for name, stream in recorded.items()}
+        meta = _with_copies(rows.meta, copies, notes)
+        cut = windows.cut(streams, self.window_s, list(meta["recording"]))
         if cut.left_out_s > 1e-3:
             notes.append(f"{cut.left_out_s:.3g} s left out, as last part-windows or the excess of a longer signal")
-        meta = meta.iloc[cut.owners].assign(start_s=cut.numbers * cut.seconds, seconds=cut.seconds)
-        meta.insert(0, "sample", meta["recording"] + ":" + cut.numbers.astype(str))
-        if {"position", "speed_kmh"} <= set(meta):
-            travelled = (meta["start_s"] * meta["speed_kmh"] / 3.6).fillna(0)
-            meta["position"] += meta.get("direction", 1) * travelled
-        return cut.modalities, meta
+        samples = replace(rows.take(cut.owners), modalities=cut.modalities, meta=cut.meta(meta))
+        samples = replace(samples, notes=notes, window_s=cut.window_s)
+        if spec or not labelled:
+            return samples
+        origins = {name: columns[name].origins().iloc[cut.owners] for name in streams}
+        return cues.audited(samples, origins, self.equalise)
+
+    def _parsed(self, sheet: Sheet, files: list[str]) -> dict[str, FileColumn]:
+        located = {}
+        for column in files:
+            sheet.filled(column)
+            located[column] = list(sheet.parse(column, lambda cell: recordings.Recording.from_cell(cell, sheet.folder)))
+        # Row by row, so that a file which holds several modalities is parsed once.
+        entries = [[recording.entry() for recording in row] for row in zip(*located.values(), strict=True)]
+        by_column = zip(files, zip(*entries, strict=True), strict=True)
+        return {name: FileColumn(sheet, name, located[name], found, self.rate) for name, found in by_column}
 
 
 def sheet_at(path: Path, label: str, notes: list[str]) -> Sheet:
@@ -176,3 +206,18 @@ def sheet_at(path: Path, label: str, notes: list[str]) -> Sheet:
             return folder_sheet(path, notes)
         path = inside[0]
     return read_sheet(path, {label, "group", "rate", "section"})
+
+
+def _names_files(sheet: Sheet, column: str) -> bool:
+    cells = [cell for cell in sheet.cells[column].head(JUDGED_CELLS) if cell]
+    if not cells or metadata.RESERVED.fullmatch(column):
+        return False
+    with_endings = sum("." in cell and recordings.CELL.fullmatch(cell) is not None for cell in cells)
+    return 2 * with_endings >= len(cells) or (len(cells[0]) < LONGEST_PATH and (sheet.folder / cells[0]).is_file())
+
+
+def _with_copies(meta: pd.DataFrame, copies: list[tuple[int, int]], notes: list[str]) -> pd.DataFrame:
+    meta = with_copies(meta, copies)
+    if joined := meta["group"].nunique() - meta["split_group"].nunique():
+        notes.append(f"{joined} groups repeat another's content or name, and stay on its side of a split")
+    return meta

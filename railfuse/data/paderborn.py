@@ -4,7 +4,6 @@ Lessmeier, Kimotho, Zimmer and Sextro (2016), doi:10.36001/phme.2016.v3i1.1577; 
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,10 +13,12 @@ import pandas as pd
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
+from railfuse.data.spec import InputSpec
 from railfuse.errors import UserError, listing, require, suggest
 from railfuse.files import file_digest
 
 RATE = 64_000
+FILES_PER_CONDITION = 20
 CONDITIONS = ("N15_M07_F10", "N09_M07_F10", "N15_M01_F10", "N15_M07_F04")
 CHANNELS = {"phase_current_1": "current", "phase_current_2": "current", "vibration_1": "vibration"}
 CORRUPT = "N15_M01_F10_KA08_2"
@@ -31,12 +32,26 @@ def catalogue() -> pd.DataFrame:
 
 @dataclass(kw_only=True)
 class Paderborn(Manifest):
+    """The measurements under `path`, at any depth. `railfuse download paderborn` fetches them.
+
+    Parameters
+    ----------
+    bearings : codes such as K001 and KA04. By default the healthy ones, and those whose damage has this `origin`.
+    origin : `real`, `artificial` or `all`.
+    conditions : the operating conditions, among `CONDITIONS`.
+    channels : among `CHANNELS`. The currents are one modality, and the vibration another.
+    per_class : keep this many windows of each class, evenly spread.
+    url : the folder of the archives.
+    """
+
+    path: str | Path | None = "data/paderborn"
+    name: str | None = "paderborn"
     bearings: list[str] | None = None
     origin: str = "real"
     conditions: list[str] = field(default_factory=lambda: [CONDITIONS[0]])
     channels: list[str] = field(default_factory=lambda: list(CHANNELS))
     per_class: int | None = None
-    url: str = ""
+    url: str = "https://groups.uni-paderborn.de/kat/BearingDataCenter"
 
     def selection(self) -> list[str]:
         """The bearings named, else the healthy ones and those whose damage has the chosen origin."""
@@ -54,7 +69,7 @@ class Paderborn(Manifest):
 
     @property
     def folder(self) -> Path:
-        return Path(self.path or "data/paderborn").expanduser()
+        return Path(self.path or str(Paderborn.path)).expanduser()
 
     def files(self) -> dict[tuple[str, str, int], Path]:
         """The measurements at any depth, by bearing, condition and number. Identical copies count once."""
@@ -67,8 +82,16 @@ class Paderborn(Manifest):
                 require(same, f"{first} and {path} differ but name one measurement; remove one")
         return dict(sorted(found.items()))
 
+    def lacking(self) -> list[str]:
+        """The selected bearings that have no files of some selected condition."""
+        present = {(bearing, condition) for bearing, condition, _ in self.files()}
+        wanted = [condition.upper() for condition in self.conditions]
+        return [bearing for bearing in self.selection() if any((bearing, one) not in present for one in wanted)]
+
     def sheet(self, notes: list[str]) -> Sheet:
-        bearings, conditions, labels = self.selection(), list(map(str.upper, self.conditions)), catalogue()["label"]
+        bearings = self.selection()
+        conditions = [condition.upper() for condition in self.conditions]
+        labels = catalogue()["label"]
         rows = []
         for (bearing, condition, number), path in self.files().items():
             if bearing not in bearings or condition not in conditions:
@@ -78,27 +101,25 @@ class Paderborn(Manifest):
                 continue
             row = {"label": labels[bearing], "group": bearing, "condition": condition, "rate": str(RATE)}
             for channel in self.channels:
-                row[CHANNELS[channel]] = (
-                    row.get(CHANNELS[channel], path.relative_to(self.folder).as_posix()) + f"#{channel}"
-                )
+                row.setdefault(CHANNELS[channel], path.relative_to(self.folder).as_posix())
+                row[CHANNELS[channel]] += f"#{channel}"
             rows.append(row | {"rpm": str(100 * int(condition[1:3]))})
         if absent := [bearing for bearing in bearings if bearing not in {row["group"] for row in rows}]:
             raise UserError(
                 f"{self.folder} has no files of {listing(absent, 4)}; run: railfuse download paderborn "
                 f"'dataset.path={self.folder}' 'dataset.bearings=[{','.join(absent)}]'"
             )
-        notes.append(
-            f"{len(rows)} files found, of the {20 * len(bearings) * len(conditions)} published for this selection"
-        )
+        published = FILES_PER_CONDITION * len(bearings) * len(conditions)
+        notes.append(f"{len(rows)} files found, of the {published} published for this selection")
         return Sheet(self.folder, pd.DataFrame(rows, index=range(1, len(rows) + 1)))
 
-    def load(self, labelled: bool = True, rates: Mapping[str, float] | None = None) -> Samples:
+    def load(self, labelled: bool = True, spec: InputSpec | None = None, dated: bool = False) -> Samples:
         require(self.per_class is None or self.per_class > 0, "dataset.per_class must be above 0")
-        samples = super().load(labelled, rates)
+        samples = super().load(labelled, spec, dated)
         if not (self.per_class and labelled):
             return samples
         spread = [
             rows[np.linspace(0, len(rows) - 1, min(self.per_class, len(rows))).astype(int)]
-            for rows in samples.meta.groupby("label").indices.values()
+            for rows in samples.meta.groupby("label", observed=True).indices.values()
         ]
         return samples.take(np.sort(np.concatenate(spread)))

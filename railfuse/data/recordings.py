@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from railfuse.data import cache
+from railfuse.data.bookkeeping import only_counts
 from railfuse.data.readers import signals
 from railfuse.data.readers.cells import tidy
 from railfuse.data.readers.images import IMAGES, read_image
@@ -23,7 +25,13 @@ CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#
 
 @dataclass(frozen=True)
 class Recording:
-    """A file and the channels wanted of it."""
+    """A manifest's cell.
+
+    Parameters
+    ----------
+    path : the file.
+    wanted : the channels named after `#`. With none, every measured one is read.
+    """
 
     path: Path
     wanted: tuple[str, ...] = ()
@@ -41,8 +49,14 @@ class Recording:
         return self.path.suffix.lower() in IMAGES
 
     def entry(self) -> cache.Entry:
+        """The values in the cache: (points, channels), or (height, width, 3).
+
+        Its facts give the file's `depth`, and whether each channel is `idle`; for a signal also its `channels` and
+        `rate`, and for a picture its original `size`.
+        """
         content = _content(self.path, self.path.stat().st_ctime_ns)
-        key = digest(cache.code_stamp(Path(signals.__file__).parent), content, self.path.suffix, self.wanted)
+        code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
+        key = digest(code, content, self.path.suffix, self.wanted)
         return cache.Entry(key, functools.partial(self._parse, content)).ensure()
 
     def _parse(self, content: str) -> cache.Content:
@@ -50,34 +64,23 @@ class Recording:
             raise UserError(f"{self.path} changed during the run; start it again")
         with _reading(self.path):
             if self.is_image:
-                return [read_image(self.path)], {}
+                picture = read_image(self.path)
+                is_blank = bool((picture.pixels == picture.pixels[0, 0]).all())
+                return [picture.pixels], {"size": picture.size, "depth": picture.depth, "idle": [is_blank]}
             chosen = signals.select(self.path, _open(self.path, content), self.wanted)
-        facts = {"channels": list(chosen), "rate": next(iter(chosen.values())).rate, "varies": False}
+            rate = next(iter(chosen.values())).rate
+            facts: dict[str, Any] = {"channels": list(chosen), "rate": rate, "depth": signals.depth(chosen)}
+        facts["idle"] = [True] * len(chosen)
         return self._watch(signals.blocks(self.path, chosen), facts), facts
 
     def _watch(self, blocks: Iterable[np.ndarray], facts: dict) -> Iterator[np.ndarray]:
+        """Pass the blocks on, and note which channels are constant or only count."""
         with _reading(self.path):
             for block in blocks:
-                facts["varies"] = facts["varies"] or bool((block[:99] != block[0]).any() or (block != block[0]).any())
+                facts["idle"] = [
+                    idle and only_counts(values) for idle, values in zip(facts["idle"], block.T, strict=True)
+                ]
                 yield block
-
-
-def resampled(entry: cache.Entry, rate: float, new_rate: float) -> cache.Entry:
-    make = functools.partial(_resample, entry, rate, new_rate)
-    return cache.Entry(digest(entry.key, rate, new_rate), make).ensure()
-
-
-def _resample(entry: cache.Entry, rate: float, new_rate: float) -> cache.Content:
-    import soxr
-
-    size = signals.BLOCK_POINTS
-    stream = soxr.ResampleStream(rate, new_rate, entry.facts["shape"][1], dtype="float32")
-    level = entry.read(0, size).mean(axis=0)  # taken out and put back, or the ends would ring on it
-    blocks = (
-        stream.resample_chunk(entry.read(start, start + size) - level, last=start + size >= len(entry)) + level
-        for start in range(0, len(entry), size)
-    )
-    return blocks, {"channels": entry.facts["channels"], "rate": new_rate}
 
 
 def forget() -> None:

@@ -1,158 +1,108 @@
 """`Samples`, the one container that every method takes."""
 
-import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from railfuse.data import cache
-from railfuse.errors import UserError
+from railfuse.data import arrays as array_input
+from railfuse.data.labels import as_classes
+from railfuse.data.modality import Kind, Modality
+from railfuse.data.readers.cells import key
+from railfuse.errors import listing
 from railfuse.files import digest
 
-Kind = Literal["signal", "image", "table"]
-BLOCK_VALUES = 1 << 22  # a block of samples holds about this many values, which bounds memory
+__all__ = ["Grouping", "Kind", "Modality", "Samples"]
+
+CONDITIONS = ("speed_kmh", "rpm")
+# With these a method may order samples or rescale an axis. It sees no other column of the user's.
+PLACING = (*CONDITIONS, "position", "direction", "date", "section", "side", "split", "start_s")
 
 
-class Source(Protocol):
-    """Where a modality's samples come from. A numpy array with a sample per row is one."""
+@dataclass(frozen=True)
+class Grouping:
+    """Where the groups came from.
 
-    def __len__(self) -> int: ...
-    def __getitem__(self, row: int, /) -> np.ndarray: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Modality:
-    """One sensor's samples, each at its true size.
-
-    A signal sample is (channels, points), an image (height, width, 3) in bytes, a table's (features,).
-    `digest` identifies the source's content; without one, nothing derived from it is cached.
+    Parameters
+    ----------
+    column : the user's column, or None if each recording is a group.
+    stated : False if the user gave no groups and chose none.
     """
 
-    kind: Kind
-    source: Source
-    rows: np.ndarray
-    channels: tuple[str, ...] = ()
-    rate: float = 0.0
-    digest: str = ""
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        return (self.source[row] for row in self.rows)
-
-    def take(self, index: Any) -> "Modality":
-        return replace(self, rows=self.rows[index])
-
-    def channel_names(self, name: str) -> list[str]:
-        """The modality's own name for a lone channel, else `name.channel`."""
-        return [f"{name}.{channel}" for channel in self.channels] if len(self.channels) > 1 else [name]
-
-    def values(self) -> np.ndarray:
-        """Every sample in one array, for samples of one size."""
-        return self.source[self.rows] if isinstance(self.source, np.ndarray) else np.stack(list(self))
-
-    def lengths(self) -> np.ndarray:
-        """Each signal sample's number of points."""
-        known = getattr(self.source, "lengths", None)
-        return np.array([sample.shape[-1] for sample in self]) if known is None else known[self.rows]
-
-    def derive(self, function: Callable[..., np.ndarray], **settings: Any) -> np.ndarray:
-        """Apply a feature function to every sample, once for all seeds and workers.
-
-        The function takes a stack of samples of one size and gives a row per sample. It must treat each
-        sample alone and learn nothing, since its results are shared between the sides of a split.
-        """
-        compute = partial(function, **settings)
-        size = int(np.clip(BLOCK_VALUES // self.source[0].size, 1, 4096))
-        if not self.digest:
-            return np.concatenate([self._apply(compute, self.rows[i : i + size]) for i in range(0, len(self), size)])
-
-        def make(block: int) -> cache.Content:
-            rows = np.arange(block * size, min((block + 1) * size, len(self.source)))
-            return [self._apply(compute, rows)], {}
-
-        recipe = cache.code_stamp(Path(inspect.getfile(function)).parent), function.__name__, settings
-        order = np.argsort(self.rows, kind="stable")
-        blocks, starts = np.unique(self.rows[order] // size, return_index=True)
-        entries = [cache.Entry(digest(self.digest, recipe, size, int(b)), partial(make, b)) for b in blocks]
-        _share_work(entries)
-        found = np.empty((len(self), *entries[0].facts["shape"][1:]), entries[0].facts["dtype"])
-        for entry, places in zip(entries, np.split(order, starts[1:]), strict=True):
-            found[places] = entry.read()[self.rows[places] % size]
-        return found
-
-    def _apply(self, compute: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
-        samples = [self.source[row] for row in rows]
-        by_size: dict[tuple[int, ...], list[int]] = {}
-        for place, sample in enumerate(samples):
-            by_size.setdefault(sample.shape, []).append(place)
-        parts = [compute(np.stack([samples[place] for place in places])) for places in by_size.values()]
-        return np.concatenate(parts)[np.argsort(np.concatenate(list(by_size.values())))]
-
-
-def _share_work(entries: list[cache.Entry]) -> None:
-    """Make the entries that no other worker is making, then wait for the rest."""
-    missing = [entry for entry in entries if not entry.is_whole()]
-    for timeout in (0, -1):
-        taken = []
-        for entry in missing:
-            entry.path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with FileLock(entry.path.with_suffix(".lock"), timeout=timeout):
-                    entry.ensure()
-            except Timeout:
-                taken.append(entry)
-        missing = taken
+    column: str | None = "group"
+    stated: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """Aligned modalities, and a row of `meta` for each sample.
+    """Aligned modalities, with a row of `meta` for each sample.
 
-    `meta` has `sample`, `recording`, `group` and `unit`, and may have `label` and the manifest's optional
-    columns. A unit is what a split keeps together: a group, joined with any group that holds a copy of
-    its content. `notes` tell the user what was read and what was left out.
+    Parameters
+    ----------
+    modalities : by the sensor's name.
+    meta : `sample`, `recording`, `group` and `split_group`, and where known `label` and the columns in `PLACING`.
+        A split group is what a split keeps together: a group, joined with any that holds a copy of its content.
+    name : the dataset's, in tables.
+    notes : what was read and what was left out, for the user.
+    metadata : the user's own columns as text, a row per sample. Only protocols see it.
+    grouping : where the groups came from.
+    window_s : the length that recordings were cut into, or None if each is one sample.
+    confounds : whatever, other than the measurement, gives the label away and could not be removed.
     """
 
     modalities: Mapping[str, Modality]
     meta: pd.DataFrame
     name: str = "samples"
-    notes: Sequence[str] = field(default_factory=tuple)
+    notes: Sequence[str] = ()
+    metadata: pd.DataFrame | None = None
+    grouping: Grouping = field(default_factory=Grouping)
+    window_s: float | None = None
+    confounds: Sequence[str] = ()
 
     @classmethod
     def from_arrays(
         cls,
-        arrays: Mapping[str, np.ndarray],
+        arrays: Mapping[str, Any],
         labels: Any = None,
         groups: Any = None,
         rates: Mapping[str, float] | None = None,
-        **meta: Any,
+        channels: Mapping[str, Sequence[str]] | None = None,
+        **columns: Any,
     ) -> "Samples":
-        """Tables are (n, features), signals (n, channels, points), images (n, height, width, 3) bytes."""
-        kinds: dict[int, Kind] = {2: "table", 3: "signal", 4: "image"}
-        modalities = {}
-        for name, values in arrays.items():
-            kind, rate = kinds.get(values.ndim), (rates or {}).get(name, 0.0)
-            if kind is None or (kind == "signal") != bool(rate):
-                raise UserError(f"{name}: expected 2 to 4 axes, and a rate with 3; got shape {values.shape}")
-            channels = () if kind == "image" else tuple(str(i + 1) for i in range(values.shape[1]))
-            source = values.astype(np.uint8 if kind == "image" else np.float32, copy=False)
-            modalities[name] = Modality(kind, source, np.arange(len(values)), channels, rate)
-        ids = np.arange(len(values)).astype(str)
-        groups = ids if groups is None else np.asarray(groups).astype(str)
+        """Samples from arrays that are already cut.
+
+        Parameters
+        ----------
+        arrays : by modality. A table is (samples, features), or a DataFrame. Signals are (samples, channels, points).
+            Pictures are (samples, height, width, 3 or 1), in bytes or as fractions from 0 to 1.
+        labels, groups : a value per sample. Without groups, each sample is its own.
+        rates : in Hz, for each signal.
+        channels : the names of a modality's channels or columns, by which a model then matches them.
+        columns : any other column of a manifest, such as `rpm`, with a value per sample or one for all.
+        """
+        modalities = array_input.modalities(arrays, rates or {}, channels or {})
+        count = len(next(iter(modalities.values())))
+        numbers = np.arange(count).astype(str)
+        meta = pd.DataFrame({"sample": numbers, "recording": numbers})
+        meta["group"] = numbers if groups is None else array_input.names("groups", groups, count)
+        meta["split_group"] = meta["group"]
         if labels is not None:
-            meta["label"] = np.asarray(labels).astype(str)
-        return cls(modalities, pd.DataFrame({"sample": ids, "recording": ids, "group": groups, "unit": groups, **meta}))
+            meta["label"] = as_classes(pd.Series(array_input.names("labels", labels, count)))
+        given = array_input.columns(columns, count)
+        meta = meta.join(given[[name for name in given if name in PLACING]])
+        grouping = Grouping(None, stated=False) if groups is None else Grouping()
+        return cls(modalities, meta, metadata=given.astype(str), grouping=grouping).with_conditions()
 
     def __len__(self) -> int:
         return len(self.meta)
+
+    def __repr__(self) -> str:
+        return f"Samples({self.name}: {len(self):,} of {self.contents()})"
+
+    def contents(self) -> str:
+        return listing(f"{name} ({modality.kind})" for name, modality in self.modalities.items())
 
     def column(self, name: str) -> np.ndarray:
         return self.meta[name].to_numpy(dtype=str)
@@ -163,24 +113,59 @@ class Samples:
 
     @property
     def classes(self) -> list[str]:
-        return sorted(self.meta["label"].unique(), key=str.casefold)
+        """The whole dataset's classes, which a selection keeps even if it lacks some."""
+        return list(as_classes(self.meta["label"]).cat.categories)
 
     @property
     def codes(self) -> np.ndarray:
         """Each sample's class, as its place in `classes`."""
-        return pd.Index(self.classes).get_indexer(self.meta["label"])
+        return as_classes(self.meta["label"]).cat.codes.to_numpy(dtype=np.intp)
+
+    @property
+    def split_groups(self) -> np.ndarray:
+        """Each sample's split group, as a number from 0."""
+        return np.unique(np.char.lower(self.column("split_group")), return_inverse=True)[1]
 
     def take(self, index: Any) -> "Samples":
         modalities = {name: modality.take(index) for name, modality in self.modalities.items()}
-        return replace(self, modalities=modalities, meta=self.meta.iloc[index].reset_index(drop=True))
+        meta = self.meta.iloc[index].reset_index(drop=True)
+        metadata = None if self.metadata is None else self.metadata.iloc[index].reset_index(drop=True)
+        return replace(self, modalities=modalities, meta=meta, metadata=metadata)
 
     def only(self, names: Sequence[str]) -> "Samples":
         return replace(self, modalities={name: self.modalities[name] for name in names})
 
     def without_labels(self) -> "Samples":
-        return replace(self, meta=self.meta.drop(columns="label", errors="ignore"))
+        return replace(self, meta=self.meta.drop(columns="label", errors="ignore"), metadata=None)
+
+    def with_present_classes(self) -> "Samples":
+        """With `codes` running over only the classes that have a sample here."""
+        return replace(self, meta=self.meta.assign(label=as_classes(self.meta["label"]).cat.remove_unused_categories()))
+
+    def with_conditions(self) -> "Samples":
+        """With the speeds in `meta` handed to each modality, for features that take them. Only for a whole source."""
+        conditions = {name: self.meta[name].to_numpy(dtype=float) for name in CONDITIONS if name in self.meta}
+        modalities = {name: replace(modality, conditions=conditions) for name, modality in self.modalities.items()}
+        return replace(self, modalities=modalities)
+
+    def identified(self) -> "Samples":
+        """With a digest of their values on modalities that came from arrays, so that their features are cached."""
+        modalities = dict(self.modalities)
+        for name, modality in self.modalities.items():
+            if not modality.digest:
+                values = [digest(modality.source[row]) for row in range(len(modality.source))]
+                modalities[name] = replace(modality, digest=digest(values, modality.source_shapes(), modality.rate))
+        return replace(self, modalities=modalities)
+
+    def content_digest(self) -> str:
+        """Changes with any value, label or group. Runs that share it are paired, so stored formats fix its recipe."""
+        inputs = [(name, modality.digest, modality.rows) for name, modality in self.identified().modalities.items()]
+        return digest(inputs, self.meta.rename(columns={"split_group": "unit"}).to_csv(index=False))
 
     def fingerprint(self) -> str:
-        """Changes with any value, label, group or setting that a method or a split can see."""
-        inputs = [(name, m.digest, m.rows) for name, m in self.modalities.items()]
-        return digest(inputs, self.meta.to_csv(index=False))
+        """Changes with anything that a method or a split can see, the names of channels and columns included."""
+        return digest(self.content_digest(), self.channels())
+
+    def channels(self) -> dict[str, list[str]]:
+        """By modality, in the form in which names are compared."""
+        return {name: [*map(key, modality.channels)] for name, modality in self.modalities.items()}

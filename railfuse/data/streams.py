@@ -1,78 +1,146 @@
-"""Bringing the recordings of one manifest column to one rate and one order of channels."""
+"""Bringing the recordings of one manifest column to one rate, one passband and one order of channels."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from railfuse.data import resampling
 from railfuse.data.cache import Entry
+from railfuse.data.channels import channel_order
 from railfuse.data.places import quantity
-from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
-from railfuse.data.recordings import Recording, resampled
+from railfuse.data.recordings import Recording
+from railfuse.data.spec import Sensor
 from railfuse.data.windows import Stream
 from railfuse.errors import UserError, listing, require
 
 RATE = r"(?:fs|(?:sampl(?:e|ing)_)?rate)(?:_k?hz)?"
+SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif"}
 
 
-def gather(
-    sheet: Sheet,
-    name: str,
-    recordings: Sequence[Recording],
-    entries: Sequence[Entry],
-    fallback_rate: float | None,
-    target_rate: float | None,
-    notes: list[str],
-) -> Stream:
-    """Without a `target_rate`, the lowest is the common one: an empty top band would betray the others."""
-    if len({recording.is_image for recording in recordings}) > 1:
-        raise UserError(f"{sheet.path}: column {name} mixes images and signals; give each its own column")
-    if recordings[0].is_image:
-        return Stream(entries)
+@dataclass
+class FileColumn:
+    """A manifest's column of files, each parsed but as it was recorded.
 
-    stated = _stated_rates(sheet, name, fallback_rate)
-    own = np.array([entry.facts["rate"] or np.nan for entry in entries])
-    rates = np.where(np.isnan(own), stated, own)
-    for recording, rate in zip(recordings, rates, strict=True):
-        if not rate > 0:
-            raise UserError(
-                f"{recording.path} has no sampling rate above 0; give it in Hz, in a manifest column called "
-                f"rate or {name}_rate, or as dataset.rate="
-            )
-    common = float(target_rate or rates.min())
-    if changed := sorted({f"{rate:g}" for rate in rates if rate != common}):
-        notes.append(f"{name}: {(rates != common).sum()} recordings resampled from {listing(changed)} to {common:g} Hz")
-    entries = [e if rate == common else resampled(e, rate, common) for e, rate in zip(entries, rates, strict=True)]
+    Parameters
+    ----------
+    sheet, name : the manifest, and the column.
+    recordings, entries : each row's file, and its values in the cache.
+    fallback_rate : in Hz, where neither a file nor the manifest gives one.
+    """
 
-    channels = entries[0].facts["channels"]
-    orders = [
-        channel_order(entry.facts["channels"], channels, str(recording.path), str(recordings[0].path))
-        for recording, entry in zip(recordings, entries, strict=True)
-    ]
-    return Stream(entries, common, tuple(channels), orders)
+    sheet: Sheet
+    name: str
+    recordings: Sequence[Recording]
+    entries: Sequence[Entry]
+    fallback_rate: float | None
 
+    def __post_init__(self) -> None:
+        one_kind = len({recording.is_image for recording in self.recordings}) == 1
+        require(one_kind, f"{self.sheet.path}: column {self.name} mixes images and signals; give each its own column")
 
-def channel_order(found: Sequence[str], expected: Sequence[str], where: str, reference: str) -> list[int]:
-    """Match channels by name. Names that differ only by a file's number, or wholly, go by position."""
-    for form in (key, lambda name: re.sub(r"^\D?\d+", "", key(name))):
-        ours, theirs = list(map(form, found)), list(map(form, expected))
-        if sorted(ours) == sorted(theirs) and len(set(ours)) == len(ours):
-            return [ours.index(name) for name in theirs]
-    if len(found) != len(expected) or set(map(key, found)) & set(map(key, expected)):
-        raise UserError(
-            f"{where} has the channels {listing(found)}, but {reference} has {listing(expected)}; "
-            "pick the same ones in each, as in file#x#y"
+    @property
+    def is_image(self) -> bool:
+        return self.recordings[0].is_image
+
+    @cached_property
+    def rates(self) -> np.ndarray:
+        """Each file's own rate, else the manifest's."""
+        own = np.array([entry.facts["rate"] or np.nan for entry in self.entries])
+        rates = np.where(np.isnan(own), self._stated_rates(), own)
+        for recording, rate in zip(self.recordings, rates, strict=True):
+            if not rate > 0:
+                raise UserError(
+                    f"{recording.path} has no sampling rate above 0; give it in Hz, in a manifest column called "
+                    f"rate or {self.name}_rate, or as dataset.rate="
+                )
+        return rates
+
+    def origins(self) -> pd.DataFrame:
+        """How each file was recorded and saved, which ought to say nothing of its class."""
+        suffixes = [recording.path.suffix.lower() for recording in self.recordings]
+        origins = pd.DataFrame({"file format": [SAME_FORMAT.get(suffix, suffix) for suffix in suffixes]})
+        origins["bit depth"] = [entry.facts["depth"] for entry in self.entries]
+        if self.is_image:
+            origins["picture size"] = [np.prod(entry.facts["size"]) for entry in self.entries]
+            origins["picture shape"] = [np.divide(*entry.facts["size"]).round(2) for entry in self.entries]
+        else:
+            origins["sampling rate"] = self.rates
+        return origins
+
+    def as_recorded(self, keep_idle: bool, notes: list[str]) -> Stream:
+        """With the first file's channels, less those that measure nothing. None may be left. The rates still differ."""
+        if self.is_image:
+            return Stream(self.entries)
+        channels = self.entries[0].facts["channels"]
+        orders = [self._order(row, channels, str(self.recordings[0].path)) for row in range(len(self.entries))]
+        for recording, entry in zip(self.recordings, self.entries, strict=True):
+            if len(entry.facts["channels"]) > len(channels):
+                raise UserError(
+                    f"{recording.path} has the channels {listing(entry.facts['channels'])}, but "
+                    f"{self.recordings[0].path} has {listing(channels)}; pick the same ones in each, as in file#x#y"
+                )
+        is_idle = np.all(
+            [np.take(e.facts["idle"], order) for e, order in zip(self.entries, orders, strict=True)], axis=0
         )
-    return list(range(len(found)))
+        is_named = any(recording.wanted for recording in self.recordings) or (keep_idle and is_idle.all())
+        if is_idle.any() and not is_named:
+            idle = listing(np.array(channels)[is_idle])
+            notes.append(f"{self.name}: {idle} left out, being constant or only counting in every recording")
+            kept = np.flatnonzero(~is_idle)
+            channels = [channels[place] for place in kept]
+            orders = [[order[place] for place in kept] for order in orders]
+        return Stream(self.entries, float(self.rates.min()), tuple(channels), orders)
 
+    def in_common(self, recorded: Stream, max_rate: float | None, notes: list[str]) -> Stream:
+        """At the lowest rate. Resampling empties the top of the band, so then every recording loses it alike."""
+        if self.is_image:
+            return recorded
+        rate = min(recorded.rate, max_rate or np.inf)
+        passband_hz = resampling.SHARED_TOP * rate / 2 if (self.rates != rate).any() else None
+        return Stream(self._converted(rate, passband_hz, notes), rate, recorded.channels, recorded.orders, passband_hz)
 
-def _stated_rates(sheet: Sheet, name: str, fallback: float | None) -> np.ndarray:
-    rates = np.full(len(sheet.cells), fallback or np.nan, dtype=float)
-    for pattern in (RATE, f"{re.escape(name)}_{RATE}"):
-        columns = [column for column in sheet.cells if re.fullmatch(pattern, column)]
-        require(len(columns) < 2, f"{sheet.path}: {listing(columns)} each give a rate; keep one")
-        for column in columns:
-            given = quantity(sheet, column, {"khz": 1000, "k": 1000, "hz": 1})
-            rates = np.where(np.isnan(given), rates, given)
-    return rates
+    def for_model(self, sensor: Sensor, notes: list[str]) -> Stream:
+        """With a fitted model's channels, rate and passband."""
+        sensor.require_kind(self.name, "image" if self.is_image else "signal")
+        if self.is_image:
+            return Stream(self.entries)
+        slowest = int(self.rates.argmin())
+        sensor.require_rate(str(self.recordings[slowest].path), self.rates[slowest])
+        orders = [self._order(row, sensor.channels, "the model") for row in range(len(self.entries))]
+        entries = self._converted(sensor.rate, sensor.passband_hz, notes)
+        return Stream(entries, sensor.rate, tuple(sensor.channels), orders, sensor.passband_hz)
+
+    def _order(self, row: int, expected: Sequence[str], reference: str) -> list[int]:
+        facts = self.entries[row].facts
+        places = list(range(len(facts["channels"])))
+        live = [place for place in places if not facts["idle"][place]]
+        if len(live) == len(expected) and not set(expected) & {facts["channels"][p] for p in places if p not in live}:
+            places = live
+        recording = self.recordings[row]
+        found = [facts["channels"][place] for place in places]
+        order = channel_order(found, expected, str(recording.path), reference, picked=len(recording.wanted) > 1)
+        return [places[place] for place in order]
+
+    def _converted(self, rate: float, passband_hz: float | None, notes: list[str]) -> list[Entry]:
+        others = self.rates[self.rates != rate]
+        if len(others):
+            originals = listing(f"{other:g}" for other in np.unique(others))
+            limit = f", and all limited to {passband_hz:g} Hz" if passband_hz else ""
+            notes.append(f"{self.name}: {len(others)} recordings resampled from {originals} to {rate:g} Hz{limit}")
+        pairs = zip(self.entries, self.rates, strict=True)
+        return [resampling.converted(entry, own_rate, rate, passband_hz) for entry, own_rate in pairs]
+
+    def _stated_rates(self) -> np.ndarray:
+        rates = np.full(len(self.sheet.cells), self.fallback_rate or np.nan, dtype=float)
+        for pattern in (RATE, f"{re.escape(self.name)}_{RATE}"):
+            columns = [column for column in self.sheet.cells if re.fullmatch(pattern, column)]
+            require(len(columns) < 2, f"{self.sheet.path}: {listing(columns)} each give a rate; keep one")
+            for column in columns:
+                given = quantity(self.sheet, column, {"khz": 1000, "k": 1000, "hz": 1})
+                rates = np.where(np.isnan(given), rates, given)
+        return rates

@@ -1,23 +1,25 @@
 """What was read, in words."""
 
-import numpy as np
-
 from railfuse.data.samples import Samples
-from railfuse.errors import listing
+from railfuse.errors import counted, listing
 
 
 def describe(samples: Samples) -> list[str]:
     meta = samples.meta
-    recordings, groups = meta["recording"].nunique(), meta["group"].nunique()
-    lines = [f"{samples.name}: {len(samples):,} samples from {recordings:,} recordings in {groups:,} groups"]
+    recordings = counted(meta["recording"].nunique(), "recording")
+    groups = counted(meta["group"].nunique(), "group")
+    lines = [f"{samples.name}: {counted(len(samples), 'sample')} from {recordings} in {groups}"]
     if "label" in meta:
         sizes = meta["label"].value_counts()
         lines.append(f"  classes: {listing((f'{name} ({sizes[name]})' for name in samples.classes), 12)}")
     for name, modality in samples.modalities.items():
         if modality.kind == "signal":
-            points = " to ".join(f"{n:,}" for n in np.unique(np.percentile(modality.lengths(), [0, 100]).astype(int)))
-            channels = f"channel{'s' * (len(modality.channels) > 1)} {listing(modality.channels)}"
-            lines.append(f"  {name}: {modality.rate:g} Hz, {points} points a sample, {channels}")
+            lengths = modality.lengths()
+            points = " to ".join(f"{length:,}" for length in sorted({lengths.min(), lengths.max()}))
+            noun = "channels" if len(modality.channels) > 1 else "channel"
+            lines.append(
+                f"  {name}: {modality.rate:g} Hz, {points} points a sample, {noun} {listing(modality.channels)}"
+            )
         elif modality.kind == "image":
             height, width, _ = next(iter(modality)).shape
             lines.append(f"  {name}: images, the first {width} x {height}")

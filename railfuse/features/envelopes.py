@@ -9,13 +9,18 @@ import scipy.fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from railfuse.features import spectra
+from railfuse.tags import tagged
 
-TOP_HZ, LEAST_LINES = 600, 150
+TOP_HZ = 600
+LEAST_LINES = 150
+BACKGROUND_BINS = 41  # over which the running mean is taken
+LINE_HZ = 5  # the resolution and the top of `log_envelope_spectrum`
+LINES_TOP_HZ = 500
 
 
 def prominence(power: np.ndarray) -> np.ndarray:
     levels = spectra.log(power)
-    return levels - uniform_filter1d(levels, 41, axis=-1)
+    return levels - uniform_filter1d(levels, BACKGROUND_BINS, axis=-1)
 
 
 def geometric_edges(count: int, step: float) -> np.ndarray:
@@ -32,7 +37,7 @@ def peaks(levels: np.ndarray, step: float = 0.01, blur: int = 1) -> np.ndarray:
 
 
 def line_count(points: int, rate: float) -> int:
-    """How many bins of an envelope spectrum are kept: to 600 Hz, or more in a short sample."""
+    """How many bins of an envelope spectrum are kept: to `TOP_HZ`, or more in a short sample."""
     return max(int(min(points // 4, max(TOP_HZ * points / rate, LEAST_LINES))), 3)
 
 
@@ -51,3 +56,20 @@ def banded(spectrum: np.ndarray, lines: int, count: int, share: float) -> np.nda
     """Envelope prominences of `count` evenly placed bands, each a `share` of the spectrum: (..., count, lines)."""
     bands = spectra.frames(spectrum, max(int(share * spectrum.shape[-1]), 1), count)
     return lines_of(squared_envelope(bands, lines), lines)
+
+
+@tagged("log_envelope_spectrum")
+def log_envelope_spectrum(signals: np.ndarray, rate: float) -> np.ndarray:
+    """The field's standard feature, (samples, channels, bands), from the Hilbert envelope of the whole band.
+
+    It is the highest line in each 5 Hz up to 500 Hz, over the median of those, as a logarithm. Below a rate of 1 kHz,
+    as many bands divide what there is.
+    """
+    points = signals.shape[-1]
+    one_sided = scipy.fft.rfft(spectra.centred(signals))
+    envelope = np.abs(scipy.fft.ifft(one_sided, points))
+    lines = np.abs(scipy.fft.rfft(spectra.centred(envelope)))
+    edges_hz = np.linspace(0, min(LINES_TOP_HZ, rate / 2), LINES_TOP_HZ // LINE_HZ + 1)
+    edges = np.ceil(edges_hz * points / rate - 1e-9).astype(int).clip(max=lines.shape[-1] - 1)
+    highest = np.maximum.reduceat(lines, edges, axis=-1)[..., :-1] + spectra.TINY
+    return np.log(highest / np.median(highest, axis=-1, keepdims=True)).clip(min=np.log(spectra.FLOOR))

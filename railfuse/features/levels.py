@@ -6,9 +6,11 @@ import numpy as np
 import scipy.fft
 
 from railfuse.features.spectra import centred
+from railfuse.tags import tagged
 
 NAMES = ("rms", "std", "energy")
 ORDER = 8  # of the Butterworth band-pass, which acts forwards and backwards
+MM_PER_S = 1000 / 3.6  # in 1 km/h
 Band = tuple[float, float]
 
 
@@ -31,22 +33,32 @@ def _passed(points: int, rate: float, passband: Band) -> np.ndarray:
     return ((1 + np.abs(prototype).clip(max=100) ** (2 * ORDER)) ** -2.0).round(12).astype(np.float32)
 
 
-def levels(signals: np.ndarray, rate: float, passband: Band, bands: np.ndarray) -> np.ndarray:
+@tagged("levels")
+def levels(
+    signals: np.ndarray, rate: float, passband: Band, bands: np.ndarray, speed_kmh: np.ndarray | None = None
+) -> np.ndarray:
     """(samples, channels, 3): RMS, standard deviation, and the mean square within each channel's band.
 
-    A band-passed signal has no mean, so the first two are equal.
+    A band-passed signal has no mean, so the first two are equal. `bands` is (channels, 2), in Hz; or, given each
+    sample's speed, in millimetres of wavelength.
     """
     points = signals.shape[-1]
-    powers, passed = bin_powers(signals), _passed(points, rate, tuple(passband))
+    powers = bin_powers(signals)
+    passed = _passed(points, rate, tuple(passband))
     hertz = np.arange(len(passed)) * rate / points
-    inside = (hertz >= bands[:, :1]) & (hertz <= bands[:, 1:])
+    if speed_kmh is not None:
+        bands = speed_kmh[:, None, None] * MM_PER_S / bands[:, ::-1]
+    inside = (hertz >= bands[..., :1]) & (hertz <= bands[..., 1:])
     rms = np.sqrt(np.einsum("ncf,f->nc", powers, passed))
-    return np.stack([rms, rms, np.einsum("ncf,cf->nc", powers, inside * passed)], axis=-1).astype(float)
+    energy = np.einsum("...f,...f->...", powers, inside * passed)
+    return np.stack([rms, rms, energy], axis=-1).astype(float)
 
 
+@tagged("band_powers")
 def band_powers(signals: np.ndarray, rate: float, edges: np.ndarray) -> np.ndarray:
     """The mean square between each two `edges`, in Hz. A bin that straddles an edge is shared."""
     running = np.cumsum(bin_powers(signals), axis=-1, dtype=float)
     places = (edges * signals.shape[-1] / rate - 0.5).clip(0, running.shape[-1] - 1.000001)
-    below, share = places.astype(int), places % 1
+    below = places.astype(int)
+    share = places % 1
     return np.diff(running[..., below] * (1 - share) + running[..., below + 1] * share).clip(min=0)

@@ -3,7 +3,12 @@
 import numpy as np
 import scipy.fft
 
+from railfuse.tags import tagged
+
 TINY = 1e-30
+FLOOR = 1e-10  # of the mean power: 100 dB
+USUAL_WARP = 4.0
+POINTS_PER_BAND = 16  # in each of Welch's frames
 
 
 def centred(signals: np.ndarray) -> np.ndarray:
@@ -18,8 +23,8 @@ def power(signals: np.ndarray, points: int | None = None) -> np.ndarray:
 
 
 def log(values: np.ndarray) -> np.ndarray:
-    """The logarithm, with a floor 100 dB below each row's mean."""
-    return np.log(values + 1e-10 * values.mean(axis=-1, keepdims=True) + TINY)
+    """The logarithm, with a floor below each row's mean."""
+    return np.log(values + FLOOR * values.mean(axis=-1, keepdims=True) + TINY)
 
 
 def warped(count: int, warp: float) -> np.ndarray:
@@ -42,9 +47,10 @@ def frames(signals: np.ndarray, length: int, count: int) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(signals, length, axis=-1)[..., starts, :]
 
 
-def band_spectrum(signals: np.ndarray, count: int, warp: float = 4.0) -> np.ndarray:
+@tagged("band_spectrum")
+def band_spectrum(signals: np.ndarray, count: int, warp: float = USUAL_WARP) -> np.ndarray:
     """Welch's log spectrum in `count` bands: (..., count)."""
     points = signals.shape[-1]
-    length = min(points, 16 * count)
+    length = min(points, POINTS_PER_BAND * count)
     parts = frames(centred(signals), length, 2 * points // length - 1)
     return log(bands(power(parts).mean(axis=-2), warped(count, warp)))

@@ -6,30 +6,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from railfuse.data.samples import Modality, Samples
-from railfuse.errors import require
-from railfuse.features import backbone
+from railfuse.errors import UserError
+from railfuse.features import backbone as backbones
 from railfuse.methods.base import Method
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Backboned(Method):
-    """A saved model names its backbone and holds a hash of its weights, but not the weights."""
+    """A method that may pass pictures through a pretrained network. Its model holds only a hash of those weights.
 
-    backbone: str = "facebook/dinov2-small"
+    Parameters
+    ----------
+    backbone : a name on huggingface.co, or a folder with safetensors weights.
+    """
 
-    def check(self, samples: Samples) -> list[str]:
-        names = super().check(samples)
-        if any(samples.modalities[name].kind == "image" for name in names):
-            backbone.identity(self.backbone)  # any download happens now, before training
-            import torch  # noqa: F401  (so that a GPU is looked for)
-        return names
+    backbone: str = backbones.USUAL
+
+    def uses_gpu(self, samples: Samples) -> bool:
+        return self.uses_backbone(samples)
+
+    def uses_backbone(self, samples: Samples) -> bool:
+        return any(modality.kind == "image" for modality in samples.modalities.values())
+
+    def prepare(self, samples: Samples) -> None:
+        if self.uses_backbone(samples):
+            backbones.require_usable(self.backbone)
 
     def embed(self, images: Modality, function: Callable[..., np.ndarray]) -> np.ndarray:
-        weights = backbone.identity(self.backbone)
+        """(samples, features), by one of the functions in `features.backbone`."""
+        weights = backbones.identity(self.backbone)
         self.backbone_weights_: str = getattr(self, "backbone_weights_", weights)
-        same = self.backbone_weights_ == weights
-        require(
-            same,
-            f"{self.backbone} has other weights than the model was trained on; give the original with backbone=FOLDER",
-        )
+        if self.backbone_weights_ != weights:
+            raise UserError(
+                f"{self.backbone} has other weights than the model was trained on; "
+                "give the original with backbone=FOLDER"
+            )
         return images.derive(function, name=self.backbone, weights=weights, device=self.device)

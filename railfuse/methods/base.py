@@ -1,82 +1,89 @@
 """The contract that every method keeps."""
 
+import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from railfuse.data.samples import Kind, Modality, Samples
+from railfuse.arguments import default_arguments
+from railfuse.data.derived import at_versions
+from railfuse.data.samples import Kind, Samples
+from railfuse.data.spec import InputSpec
 from railfuse.errors import NotApplicable, UserError, listing, require
+from railfuse.tags import tag_of
+
+PER_TRIAL = ("seed", "device")  # the runner sets these, so they are no settings
 
 
 @dataclass
 class Details:
-    """What a fitted method has to show beyond its scores. The report draws whatever is here."""
+    """What a fitted method has to show beyond its scores. The report draws whatever is here.
 
-    curves: Mapping[str, list[tuple[int, float]]] = field(default_factory=dict)  # name: (step, value)
-    bars: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # title: name: value
+    Parameters
+    ----------
+    curves : by name, (step, value) points. Those whose names share a first word share a plot.
+    bars : by title, a value for each name.
+    """
+
+    curves: Mapping[str, list[tuple[int, float]]] = field(default_factory=dict)
+    bars: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Method(BaseEstimator):
-    """Checks its input once, so that a subclass supplies only `_fit` and `_predict_proba`.
+    """From samples to class probabilities. A subclass supplies `_fit` and `_predict_proba`.
 
-    Fields are settings, and learned state ends in an underscore; only those two are saved.
+    Its fields are its settings, and what it learns goes into attributes that end in an underscore.
+
+    Parameters
+    ----------
+    seed : for everything random in a fit.
+    device : where torch runs, for a method that `uses_gpu`.
+
+    Attributes
+    ----------
+    kinds, tasks : the kinds of input and the tasks that it takes.
+    ablations : for each boolean field that switches a part off, the name of the method without that part.
+    classes_ : the columns of `predict_proba`.
+    inputs_ : what it was fitted on, to which later input is aligned.
+    feature_versions_ : the version of each feature that it was fitted on.
     """
 
     seed: int = 0
     device: str = "cpu"
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image", "table")
+    tasks: ClassVar[tuple[str, ...]] = ("classify",)
+    ablations: ClassVar[Mapping[str, str]] = {}
 
-    def check(self, samples: Samples) -> list[str]:
-        """The modalities that this method would use. Raises before any training if it cannot run."""
-        names = [name for name, modality in samples.modalities.items() if modality.kind in self.kinds]
-        if not names:
-            raise NotApplicable(
-                f"needs {' or '.join(self.kinds)} data, but {samples.name} has only {describe(samples)}; "
-                "choose another method or dataset"
-            )
-        return names
+    # What a subclass supplies
 
-    def fit(self, samples: Samples) -> Self:
-        samples = self.accept(samples)
-        require("label" in samples.meta and len(samples.classes) > 1, "training needs labels of two classes or more")
-        self.classes_ = samples.classes
-        self._fit(samples)
-        return self
+    def _fit(self, samples: Samples) -> None:
+        """Learn from `samples.codes`, which run over `classes_`."""
+        raise NotImplementedError(f"{type(self).__name__} needs a _fit(samples)")
 
-    def accept(self, samples: Samples) -> Samples:
-        """The modalities to learn from, whose layout is noted so that later input can be held to it."""
-        samples = samples.only(self.check(samples))
-        self.inputs_ = {name: layout(modality) for name, modality in samples.modalities.items()}
-        return samples
+    def _predict_proba(self, samples: Samples) -> np.ndarray:
+        """(samples, classes). Each row may depend on its own sample alone."""
+        raise NotImplementedError(f"{type(self).__name__} needs a _predict_proba(samples)")
 
-    def predict_proba(self, samples: Samples) -> np.ndarray:
-        """A row per sample and a column per class in `classes_`. Labels are never looked at."""
-        probabilities = np.asarray(self._predict_proba(self.conform(samples)), dtype=float)
-        if not np.isfinite(probabilities).all():
-            raise FloatingPointError("the model gave probabilities that are not numbers")
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+    def validate(self) -> None:
+        """Raise `UserError` for a setting that makes no sense, whatever the data."""
 
-    def predict(self, samples: Samples) -> np.ndarray:
-        return np.array(self.classes_)[self.predict_proba(samples).argmax(axis=1)]
+    def select(self, samples: Samples) -> list[str]:
+        """The modalities to use, in order."""
+        return [name for name, modality in samples.modalities.items() if modality.kind in self.kinds]
 
-    def conform(self, samples: Samples) -> Samples:
-        """The modalities seen in training, without labels."""
-        for name, expected in self.inputs_.items():
-            if name not in samples.modalities:
-                raise UserError(f"the model needs {name!r}, but the input has only {describe(samples)}; add it")
-            found = layout(samples.modalities[name])
-            if (found["kind"], found["rate"], len(found["channels"])) != (
-                expected["kind"],
-                expected["rate"],
-                len(expected["channels"]),
-            ):
-                raise UserError(f"{name}: the model expects {expected}, got {found}")
-        return samples.only(list(self.inputs_)).without_labels()
+    def check(self, samples: Samples) -> None:
+        """Raise `NotApplicable` if the selected modalities cannot be used."""
+
+    def prepare(self, samples: Samples) -> None:
+        """Download or import what every trial needs. It runs once, before workers start."""
+
+    def uses_gpu(self, samples: Samples) -> bool:
+        return False
 
     def details(self) -> Details:
         return Details()
@@ -85,19 +92,89 @@ class Method(BaseEstimator):
         """The samples as each named layer represents them, for t-SNE."""
         return {}
 
-    def _fit(self, samples: Samples) -> None:
-        raise NotImplementedError
+    # Fitting and predicting
 
-    def _predict_proba(self, samples: Samples) -> np.ndarray:
-        raise NotImplementedError
+    def usable(self, samples: Samples) -> Samples:
+        """The modalities that this method would use, without the user's metadata. Raises if it cannot run."""
+        self.validate()
+        names = self.select(samples)
+        if not names:
+            raise NotApplicable(
+                f"needs {' or '.join(self.kinds)} data, but {samples.name} has only {samples.contents()}; "
+                "choose another method or dataset"
+            )
+        samples = replace(samples.only(names), metadata=None)
+        self.check(samples)
+        return samples
 
+    def accept(self, samples: Samples) -> Samples:
+        """As `usable`, and note the input so that later input can be aligned to it."""
+        samples = self.usable(samples)
+        self.inputs_ = InputSpec.of(samples)
+        self.feature_versions_: dict[str, int] = {}
+        return samples
 
-def layout(modality: Modality) -> dict[str, Any]:
-    return {"kind": modality.kind, "rate": modality.rate, "channels": list(modality.channels)}
+    def fit(self, samples: Samples) -> Self:
+        require("label" in samples.meta, "training needs labels")
+        samples = self.accept(samples).with_present_classes()
+        require(len(samples.classes) > 1, "training needs labels of two classes or more")
+        self.classes_ = samples.classes
+        with at_versions(self.feature_versions_):
+            self._fit(samples)
+        return self
 
+    def conform(self, samples: Samples) -> Samples:
+        """The modalities seen in training, aligned to them and without labels."""
+        return self.inputs_.conform(samples).without_labels()
 
-def describe(samples: Samples) -> str:
-    return listing(f"{name} ({modality.kind})" for name, modality in samples.modalities.items())
+    def predict_proba(self, samples: Samples) -> np.ndarray:
+        """A row per sample and a column per class in `classes_`. Labels are never looked at."""
+        with at_versions(self.feature_versions_):
+            probabilities = np.asarray(self._predict_proba(self.conform(samples)), dtype=float)
+        expected = len(samples), len(self.classes_)
+        if probabilities.shape != expected:
+            raise UserError(f"_predict_proba gave the shape {probabilities.shape}; give (samples, classes), {expected}")
+        totals = probabilities.sum(axis=1, keepdims=True)
+        if not np.isfinite(probabilities).all():
+            raise FloatingPointError("the model gave probabilities that are not numbers")
+        require(probabilities.min() >= 0 and totals.min() > 0, "_predict_proba gave scores; give probabilities")
+        return probabilities / totals
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        return np.array(self.classes_)[self.predict_proba(samples).argmax(axis=1)]
+
+    def probed(self, samples: Samples) -> np.ndarray:
+        """What a stored model records for its probe."""
+        return self.predict_proba(samples)
+
+    # Settings
+
+    def definition(self) -> Any:
+        """The class or function that says what this method is."""
+        return type(self)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params(deep=False).items() if name not in PER_TRIAL}
+
+    def defaults(self) -> dict[str, Any]:
+        return {name: value for name, value in default_arguments(type(self)).items() if name not in PER_TRIAL}
+
+    def switches(self) -> dict[str, str]:
+        """The settings that can be ablated, with their ablations' names. The user's own that default to True can."""
+        kinds = type(self).__mro__ if tag_of(type(self)) else type(self).__mro__[1:]
+        inherited = default_arguments(next(kind for kind in kinds if kind.__module__.startswith("railfuse.")))
+        own = [name for name, default in self.defaults().items() if default is True and name not in inherited]
+        return {name: f"no_{name}" for name in own} | dict(self.ablations)
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        return type(self)(**self.get_params(deep=False) | dict(settings))
+
+    def unfitted(self, seed: int, device: str = "cpu") -> Self:
+        """A copy with the same settings, for one trial."""
+        fresh = type(self)(**copy.deepcopy(self.get_params(deep=False)))
+        fresh.seed = seed
+        fresh.device = device
+        return fresh
 
 
 def one_of(method: object, setting: str, *choices: object) -> None:

@@ -1,60 +1,97 @@
-"""What a trial saves: the fitted method, how its recordings were cut, and what they looked like."""
+"""What a model file holds: the fitted method, what its training data looked like, and a probe."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from railfuse.data.samples import Modality, Samples
-from railfuse.features.pictures import picture_statistics
-from railfuse.features.spectra import band_spectrum
+from railfuse.data.derived import at_versions
+from railfuse.data.samples import Samples
+from railfuse.errors import UserError, listing, require
+from railfuse.files import replacing
+from railfuse.methods import storage
 from railfuse.methods.base import Method
-from railfuse.methods.scaling import Scale
-
-REFERENCES = 400
-
-
-@dataclass
-class Familiarity:
-    """One modality's training samples in outline, and how far apart their groups lie."""
-
-    scale: Scale
-    references: np.ndarray
-    reach: float
-
-    @classmethod
-    def of(cls, modality: Modality, units: np.ndarray) -> "Familiarity":
-        kept = np.linspace(0, len(units) - 1, min(len(units), REFERENCES)).astype(int)
-        outlines, units = _outline(modality.take(kept)), units[kept]
-        scale = Scale.of(outlines)
-        distances = cdist(scale(outlines), scale(outlines))
-        distances[units[:, None] == units if len(set(units)) > 1 else np.eye(len(units), dtype=bool)] = np.inf
-        return cls(scale, scale(outlines), 1.5 * float(np.quantile(distances.min(axis=1), 0.99)) + 1e-6)
-
-    def strangeness(self, modality: Modality) -> np.ndarray:
-        """Above 1, a sample lies half as far again from the training data as its own groups do from each other."""
-        parts = np.array_split(self.scale(_outline(modality)), 1 + len(modality) // 10_000)
-        return np.concatenate([cdist(part, self.references).min(axis=1) for part in parts]) / self.reach
+from railfuse.methods.familiarity import Familiarity
+from railfuse.methods.probe import Probe
+from railfuse.methods.storage.encoding import NotStorable
+from railfuse.tags import tagged
 
 
-def _outline(modality: Modality) -> np.ndarray:
-    if modality.kind == "signal":
-        return modality.derive(band_spectrum, count=16).reshape(len(modality), -1)
-    return modality.derive(picture_statistics) if modality.kind == "image" else modality.values()
-
-
+@tagged("model")
 @dataclass
 class Model:
+    """A fitted method, ready to be stored.
+
+    Parameters
+    ----------
+    method : fitted.
+    familiar : by modality, its training samples in outline.
+    feature_versions : the version of each feature behind those outlines.
+    probe : None in format 1.
+    """
+
     method: Method
-    window_s: float | None
-    familiar: dict[str, Familiarity]
+    familiar: dict[str, Familiarity] = field(default_factory=dict)
+    feature_versions: dict[str, int] = field(default_factory=dict)
+    probe: Probe | None = None
 
     @classmethod
-    def of(cls, method: Method, train: Samples, window_s: float | None) -> "Model":
-        units = train.column("unit")
-        if any(modality.kind == "image" for modality in train.modalities.values()):
-            window_s = None  # such rows were not cut, even for a method that ignores the image
-        return cls(method, window_s, {name: Familiarity.of(train.modalities[name], units) for name in method.inputs_})
+    def of(cls, method: Method, train: Samples) -> "Model":
+        model = cls(method, probe=Probe.like(train, method.inputs_))
+        groups = train.split_groups
+        with at_versions(model.feature_versions):
+            model.familiar = {name: Familiarity.of(train.modalities[name], groups) for name in method.inputs_.sensors}
+        return model
 
     def strangeness(self, samples: Samples) -> np.ndarray:
-        return np.max([known.strangeness(samples.modalities[name]) for name, known in self.familiar.items()], axis=0)
+        """(samples,), by the strangest modality. Above 1, a sample is unlike the training data."""
+        with at_versions(self.feature_versions):
+            found = [known.strangeness(samples.modalities[name]) for name, known in self.familiar.items()]
+        return np.max(found, axis=0) if found else np.zeros(len(samples))
+
+    def save(self, path: Path) -> list[str]:
+        """Write the file, but only if it then loads and gives the same answers. Returns the modules to trust."""
+        self.probe = self._answered()
+        with replacing(path) as draft:
+            trust = storage.save(self, draft)
+            try:
+                Model.load(draft, trust)
+            except UserError as error:
+                cause = error.__cause__ or "its answers differ"
+                raise NotStorable(
+                    f"it does not load as it was fitted ({cause}); keep what it learns in attributes"
+                ) from error
+        return trust
+
+    @classmethod
+    def load(cls, path: Path, trust: Sequence[str] = (), backbone: str | None = None) -> "Model":
+        """On the CPU, whatever it was trained on. `backbone` is where this machine keeps that, if it has moved."""
+        model = storage.load(path, trust)
+        require(isinstance(model, cls), f"{path} is no railfuse model; give a run's model.safetensors")
+        model.method.device = "cpu"
+        if backbone and hasattr(model.method, "backbone"):
+            model.method.backbone = backbone
+        model._require_unchanged(path)
+        return model
+
+    def _answered(self) -> Probe | None:
+        def answer(samples: Samples) -> np.ndarray:
+            self.strangeness(samples)
+            return self.method.probed(samples)
+
+        return self.probe and self.probe.answered(self.method.inputs_, answer)
+
+    def _require_unchanged(self, path: Path) -> None:
+        fix = "use the code that it was trained with, or train it again"
+        try:
+            now = self._answered()
+        except (UserError, OSError, MemoryError):
+            raise
+        except Exception as error:  # changed code no longer fits what was learned, in whatever way
+            reason = str(error).strip().partition("\n")[0][:120]
+            raise UserError(
+                f"{path} fails on its probe ({reason}), so a feature or the method has changed; {fix}"
+            ) from error
+        if self.probe and now and (changes := self.probe.changes(now)):
+            raise UserError(f"{listing(changes, 3)} changed since {path} was stored, so its answers would too; {fix}")

@@ -14,6 +14,7 @@ from railfuse.errors import UserError, require, suggest
 
 DRAWS = 1000
 MOST_BLOCKS = 200
+LEAST_WINDOWS = 3  # for an interval
 
 
 def read_grindings(path: Path, windows: pd.DataFrame) -> pd.DataFrame:
@@ -49,7 +50,13 @@ def dates_for(grindings: pd.DataFrame, section: str, side: str) -> list[pd.Times
 
 @dataclass
 class Pair:
-    """The last run before a grinding of one rail, and the first run after it."""
+    """The last run before a grinding of one rail, and the first run after it.
+
+    Parameters
+    ----------
+    section, side, date : the rail and its grinding.
+    before, after : a row per window of each run.
+    """
 
     section: str
     side: str
@@ -65,7 +72,8 @@ class Pair:
 def pairs(windows: pd.DataFrame, grindings: pd.DataFrame) -> Iterator[Pair]:
     """Either side may be empty. Grindings with no run between them, as over two nights, count as one."""
     for (section, side), rail in windows.groupby(["section", "side"]):
-        dates, days = dates_for(grindings, section, side), rail["date"].dt.normalize()
+        dates = dates_for(grindings, section, side)
+        days = rail["date"].dt.normalize()
         for date in dates:
             untimed = (rail["date"] == days) | (date == date.normalize())
             if ((days == date.normalize()) & (untimed | (rail["date"] == date))).any():
@@ -74,9 +82,11 @@ def pairs(windows: pd.DataFrame, grindings: pd.DataFrame) -> Iterator[Pair]:
                     "add a time of day to both dates"
                 )
         for date, following in zip(dates, [*dates[1:], pd.Timestamp.max], strict=False):
-            before, after = rail["date"] < date, (rail["date"] > date) & (rail["date"] < following)
+            before = rail["date"] < date
+            after = (rail["date"] > date) & (rail["date"] < following)
             if after.any() or following == pd.Timestamp.max:
-                last, first = before & (days == days[before].max()), after & (days == days[after].min())
+                last = before & (days == days[before].max())
+                first = after & (days == days[after].min())
                 yield Pair(section, side, date, rail[last], rail[first])
 
 
@@ -90,19 +100,22 @@ def change_rates(compared: list[Pair], features: list[str]) -> pd.DataFrame:
         ranks = rankdata(np.concatenate([before, after]), axis=0)[: len(before)]
         with np.errstate(invalid="ignore", divide="ignore"):  # a silent channel's cells stay blank
             low, high = np.percentile(_means(after, rng) / _means(before, rng) - 1, [2.5, 97.5], axis=0)
-            enough = 1.0 if min(len(before), len(after)) > 2 else np.nan
+            has_interval = min(len(before), len(after)) >= LEAST_WINDOWS
+            pooled_spread = np.sqrt(squares / (len(before) + len(after) - 2))
             table = {
-                **{"section": pair.section, "side": pair.side, "grinding_date": pair.date, "feature": features},
-                **{"before": before.mean(axis=0), "after": after.mean(axis=0)},
-                **{
-                    "change_rate": after.mean(axis=0) / before.mean(axis=0) - 1,
-                    "low": low * enough,
-                    "high": high * enough,
-                },
+                "section": pair.section,
+                "side": pair.side,
+                "grinding_date": pair.date,
+                "feature": features,
+                "before": before.mean(axis=0),
+                "after": after.mean(axis=0),
+                "change_rate": after.mean(axis=0) / before.mean(axis=0) - 1,
+                "low": low if has_interval else np.nan,
+                "high": high if has_interval else np.nan,
                 "auc": (ranks.mean(axis=0) - (len(before) + 1) / 2) / len(after),
-                "effect_size": (after.mean(axis=0) - before.mean(axis=0))
-                / np.sqrt(squares / (len(before) + len(after) - 2)),
-                **{"windows_before": len(before), "windows_after": len(after)},
+                "effect_size": (after.mean(axis=0) - before.mean(axis=0)) / pooled_spread,
+                "windows_before": len(before),
+                "windows_after": len(after),
             }
         tables.append(pd.DataFrame(table).replace([np.inf, -np.inf], np.nan))
     return pd.concat(tables, ignore_index=True)

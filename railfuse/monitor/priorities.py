@@ -6,7 +6,9 @@ import pandas as pd
 from railfuse.data.places import chainage
 from railfuse.monitor.grindings import dates_for
 
-STRETCH_M, STRETCH_S = 50, 5
+STRETCH_M = 50
+STRETCH_S = 5
+MONTH = pd.Timedelta(days=30.44)
 RAIL = ["section", "side"]
 
 
@@ -39,10 +41,11 @@ def ranking(windows: pd.DataFrame, grindings: pd.DataFrame) -> pd.DataFrame:
     worst = stretches(windows).drop_duplicates(RAIL).set_index(RAIL)["stretch"]
     rows = []
     for (section, side), rail in windows.groupby(RAIL):
-        ground, now = max(dates_for(grindings, section, side), default=pd.NaT), latest(rail)
+        ground = max(dates_for(grindings, section, side), default=pd.NaT)
+        now = latest(rail)
         since = rail[~(rail["date"] < ground)]
         runs = since.groupby(since["date"].dt.normalize())["lwvaf"].mean()
-        months = (runs.index - runs.index.min()) / pd.Timedelta(days=30.44) if len(runs) else []
+        months = (runs.index - runs.index.min()) / MONTH if len(runs) else []
         rows.append(
             {"section": section, "side": side, "lwvaf": now["lwvaf"].mean(), "measured": now["date"].max()}
             | {"growth_per_month": np.polyfit(months, runs, 1)[0] if len(runs) > 1 else np.nan}

@@ -7,7 +7,8 @@ from railfuse.methods.lwvaf import Graph, Lwvaf
 from railfuse.methods.lwvaf.graph import weights_from
 from railfuse.monitor.grindings import Pair
 
-NEIGHBOURS, WIDTHS = (5, 8, 10, 12, 15, 20), (0.2, 0.5, 1.0, 2.0)
+NEIGHBOURS = (5, 8, 10, 12, 15, 20)
+WIDTHS = (0.2, 0.5, 1.0, 2.0)
 MOST_WINDOWS = 5000
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError, require
 from railfuse.files import replacing, write_csv
-from railfuse.methods import storage
 from railfuse.methods.lwvaf import Lwvaf
 from railfuse.methods.lwvaf.updating import update
 from railfuse.methods.model import Model
+from railfuse.methods.probe import Probe
 from railfuse.monitor.grindings import Pair, change_rates, pairs, read_grindings
 from railfuse.monitor.priorities import ranking
 
@@ -25,10 +25,17 @@ def no_grindings() -> pd.DataFrame:
 
 @dataclass
 class Survey:
-    """`windows` has a row per window. Its `batch` counts the runs of the monitor, and `row` is its place in one."""
+    """All that the monitor knows of a line.
+
+    Parameters
+    ----------
+    model : the indicator.
+    windows : a row per window. Its `batch` counts the runs of the monitor, and `row` is its place in one.
+    grindings : `section, side, date`.
+    notes : for the user.
+    """
 
     model: Lwvaf
-    window_s: float | None
     windows: pd.DataFrame = field(default_factory=pd.DataFrame)
     grindings: pd.DataFrame = field(default_factory=no_grindings)
     notes: list[str] = field(default_factory=list)
@@ -37,12 +44,14 @@ class Survey:
     def load(cls, folder: Path) -> "Survey":
         whole = all((folder / name).is_file() for name in ("model.safetensors", "windows.parquet", "grindings.parquet"))
         require(whole, f"{folder} is no output of `railfuse monitor`; give that command's output_dir")
-        saved = storage.load(folder / "model.safetensors")
+        saved = Model.load(folder / "model.safetensors")
         try:
             windows, grindings = (pd.read_parquet(folder / f"{name}.parquet") for name in ("windows", "grindings"))
         except (ValueError, OSError) as error:
             raise UserError(f"{folder} is damaged ({error}); restore it from a copy") from error
-        return cls(saved.method, saved.window_s, windows, grindings)
+        if not isinstance(saved.method, Lwvaf):
+            raise UserError(f"{folder} holds no indicator; give the output_dir of `railfuse monitor`")
+        return cls(saved.method, windows, grindings)
 
     def add(self, samples: Samples, grindings: Path | None, mode: str | None = None) -> None:
         """Score new recordings. The first ones also set the scale; later ones change it only if given a `mode`."""
@@ -59,7 +68,8 @@ class Survey:
             self._carry_forward(new, mode)
         self.windows["lwvaf"] = self.model.combine(self.windows[self.model.names_].to_numpy())
         for pair in pairs(self.windows, self.grindings):
-            if lacking := "before" if pair.before.empty else "after" if pair.after.empty else "":
+            if pair.before.empty or pair.after.empty:
+                lacking = "before" if pair.before.empty else "after"
                 self.notes.append(f"{pair.name} has no run {lacking} its grinding of {pair.date:%Y-%m-%d}.")
 
     def _placed(self, samples: Samples) -> pd.DataFrame:
@@ -79,7 +89,7 @@ class Survey:
         whole = [pair for pair in pairs(new, self.grindings) if len(pair.before) and len(pair.after)]
         rows = sorted({row for pair in whole for run in (pair.before, pair.after) for row in run["row"]})
         self.model.calibrate(samples.take(rows) if rows else samples)
-        around = ", those just before and after the grindings" * bool(rows)
+        around = ", those just before and after the grindings" if rows else ""
         self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
 
     def _carry_forward(self, new: pd.DataFrame, mode: str | None) -> None:
@@ -98,9 +108,12 @@ class Survey:
         return pd.util.hash_pandas_object(named.assign(file=windows["recording"]), index=False)
 
     def _update(self, unseen: pd.DataFrame, mode: str) -> None:
-        model, everything = self.model, self.windows[self.model.names_].to_numpy()
+        model = self.model
+        everything = self.windows[model.names_].to_numpy()
         require(not model.published_weights, "the paper's weights are fixed; leave out update=")
-        level, weights, scale = model.combine(everything).mean(), model.weights_, model.scale_
+        level = model.combine(everything).mean()
+        weights = model.weights_
+        scale = model.scale_
         done = update(model, unseen[model.names_].to_numpy(), mode)
         shifts = model.scale_ / scale - 1
         most = np.abs(shifts).argmax()
@@ -116,7 +129,8 @@ class Survey:
         return [pair for pair in pairs(self.windows, self.grindings) if len(pair.before) and len(pair.after)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        model, compared = self.model, self.pairs()
+        model = self.model
+        compared = self.pairs()
         shown = ["dataset", "sample", "recording", *PLACING, "start_s", *model.names_, "lwvaf"]
         weights = {"feature": model.names_, "laplacian_score": model.scores_, "weight": model.weights_}
         tables = {
@@ -126,14 +140,14 @@ class Survey:
         }
         return tables | ({"change_rates": change_rates(compared, [*model.names_, "lwvaf"])} if compared else {})
 
-    def save(self, folder: Path, tables: dict[str, pd.DataFrame]) -> None:
+    def save(self, folder: Path, tables: dict[str, pd.DataFrame], samples: Samples) -> None:
         for name, table in tables.items():
-            simulated = name in ("ranking", "change_rates") and "(simulated)" in self.name
-            write_csv(folder / f"{name}.csv", table.assign(dataset=self.name) if simulated else table)
+            is_named = name in ("ranking", "change_rates")  # so that a simulated line says so wherever it goes
+            write_csv(folder / f"{name}.csv", table.assign(dataset=self.name) if is_named else table)
         for name, table in (("windows", self.windows), ("grindings", self.grindings)):
             with replacing(folder / f"{name}.parquet") as draft:
                 table.to_parquet(draft, index=False)
-        storage.save(Model(self.model, self.window_s, {}), folder / "model.safetensors")
+        Model(self.model, probe=Probe.like(samples, self.model.inputs_)).save(folder / "model.safetensors")
 
     @property
     def name(self) -> str:

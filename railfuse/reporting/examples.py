@@ -5,18 +5,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from railfuse.data.samples import Modality, Samples
+from railfuse.drawing import grid
 from railfuse.features import spectra
-from railfuse.reporting.page import grid
 
-EXAMPLES, MOST_CLASSES, MOST_POINTS = 3, 12, 4096
+EXAMPLES = 3
+MOST_CLASSES = 12
+MOST_FEATURES = 16
+MOST_POINTS = 4096
+MOST_BANDS = 256
+NAME_SHOWN = 30  # the last characters of a group's name
 
 
 def examples(samples: Samples, name: str) -> Figure:
     """A row per class: three pictures, or two waveforms and the spectra of three, from different groups."""
-    modality, classes = samples.modalities[name], samples.classes[:MOST_CLASSES]
+    modality = samples.modalities[name]
+    classes = samples.classes[:MOST_CLASSES]
     title = f"{samples.name}: {name}"
     if modality.kind == "table":
-        figure, plots = grid(title, min(len(modality.channels), 16), 4, 1 + 0.2 * len(classes))
+        figure, plots = grid(title, min(len(modality.channels), MOST_FEATURES), 4, 1 + 0.2 * len(classes))
         for axes, feature, values in zip(plots, modality.channels, modality.values().T, strict=False):
             axes.boxplot(
                 [values[samples.labels == label] for label in classes], orientation="horizontal", tick_labels=classes
@@ -31,7 +37,7 @@ def examples(samples: Samples, name: str) -> Figure:
         rows = np.unique(rows[np.linspace(0, len(rows) - 1, EXAMPLES).astype(int)])
         row = plots[EXAMPLES * place : EXAMPLES * (place + 1)]
         for axes, group in zip(row, samples.column("group")[rows], strict=False):
-            axes.set_title(f"{label}: {group[-30:]}")
+            axes.set_title(f"{label}: {group[-NAME_SHOWN:]}")
         if modality.kind == "image":
             for axes, image in zip(row, modality.take(rows), strict=False):
                 axes.imshow(image)
@@ -48,9 +54,9 @@ def _signals(plots: list[Axes], modality: Modality, label: str) -> None:
             shown = sample[0, :MOST_POINTS]
             plots[place].plot(1000 * np.arange(len(shown)) / modality.rate, shown, lw=0.5, color=f"C{place}")
             plots[place].set_xlabel("ms", labelpad=0)
-        count = min(256, sample.shape[1] // 2)
+        count = min(MOST_BANDS, sample.shape[1] // 2)
         levels = 10 * spectra.band_spectrum(sample[0], count) / np.log(10)
-        plots[-1].plot(modality.rate / 2 * spectra.warped(count, 4.0)[1:], levels[1:], lw=0.7)
+        plots[-1].plot(modality.rate / 2 * spectra.warped(count, spectra.USUAL_WARP)[1:], levels[1:], lw=0.7)
     plots[-1].set(xscale="log", title=f"{label}: spectra (dB)")
     plots[-1].set_xlabel("Hz", labelpad=0)
     plots[-1].xaxis.set_major_formatter("{x:g}")

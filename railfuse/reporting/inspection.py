@@ -4,25 +4,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from railfuse.data.checks import suspicions
+from railfuse.data.labels import blanked
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.cells import key
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Split
 from railfuse.data.summary import describe
-from railfuse.errors import UserError
+from railfuse.drawing import style
+from railfuse.errors import UserError, listing
+from railfuse.protocols import Protocol
 from railfuse.reporting.examples import examples
-from railfuse.reporting.page import Page, style
+from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table, plain
 
 SEEDS = 4
 
 
-def write_inspection(folder: Path, dataset: Manifest, split: Split) -> str:
+def write_inspection(folder: Path, dataset: Manifest, split: Protocol) -> str:
     """Write the page, and return its text."""
-    sheet, label = dataset.sheet([]), key(dataset.label)
-    labelled = label in sheet.cells and bool((sheet.cells[label] != "").any())
+    sheet = dataset.sheet([])
+    label = key(dataset.label)
+    labelled = label in sheet.cells and bool((blanked(sheet.cells[label]) != "").any())
     samples = dataset.load(labelled)
-    lines, problems = describe(samples), suspicions(samples, sheet, label)
+    lines = describe(samples)
+    problems = suspicions(samples)
     if labelled:
         lines += ["", plain(_split_table(samples, split, problems))]
     else:
@@ -45,15 +49,21 @@ def write_inspection(folder: Path, dataset: Manifest, split: Split) -> str:
     return "\n".join(lines)
 
 
-def _split_table(samples: Samples, split: Split, problems: list[str]) -> Table:
-    counts = samples.meta.groupby("label").agg(samples=("sample", "size"), groups=("group", "nunique"))
+def _split_table(samples: Samples, split: Protocol, problems: list[str]) -> Table:
+    counts = samples.meta.groupby("label", observed=True).agg(samples=("sample", "size"), groups=("group", "nunique"))
+    title = "Classes (samples in groups)"
     try:
-        for seed in range(SEEDS if split.resampled else 1):
-            tested = samples.meta.iloc[split.sides(samples, seed)[1]].groupby("label")["group"]
+        folds = {fold.test.tobytes(): fold for fold in reversed(split.draw(samples, range(SEEDS)))}
+        for fold in sorted(folds.values(), key=lambda one: one.seed):
+            tested = samples.meta.iloc[fold.test].groupby("label", observed=True)["group"]
             shown = tested.size().astype(str) + " in " + tested.nunique().astype(str)
-            counts[f"seed {seed} tests"] = shown.reindex(counts.index, fill_value="none")
+            counts[f"{fold.name or f'seed {fold.seed}'} tests"] = shown.reindex(counts.index, fill_value="none")
+        caption = split.caption(samples)
+        title = f"Classes and {caption} (samples in groups)"
+        if caption.leaky:
+            problems.append(f"this split's scores would leak: {caption.leak or 'groups lie on both sides'}")
     except UserError as error:
         problems.append(f"the split would be refused: {error}")
-    if split.leaks(samples):
-        problems.append("this split puts groups on both sides, so its scores would leak")
-    return Table.of("Classes and split (samples in groups)", counts.reset_index(names="class"))
+    if samples.confounds:
+        problems.append(f"scores would be confounded by {listing(samples.confounds)}")
+    return Table.of(title, counts.reset_index(names="class"))

@@ -2,38 +2,50 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from railfuse.evaluation.comparison import Comparison
-from railfuse.evaluation.metrics import calibration_error
-from railfuse.evaluation.outcomes import Outcome
-from railfuse.files import write_text
+from railfuse.drawing import style
+from railfuse.files import write_csv, write_text
 from railfuse.reporting import method_figures, score_figures, tables
-from railfuse.reporting.page import Page, style
-from railfuse.reporting.records import write_records
+from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table
+from railfuse.results import frames
+from railfuse.results.comparison import Comparison
+from railfuse.results.records import Outcome
+from railfuse.tasks.base import Tested
+from railfuse.tasks.classify import POOLED
 
-DRAWN = 12  # configurations of a panel that get plots of their own
+DRAWN = 12  # configurations of a comparison that get plots of their own
+WORST_GROUPS = 10
 SEEDS = "A point per seed, with the mean and its 95% interval."
 PAIRED = "Paired by seed, with 95% intervals that are not adjusted for their number."
-POOLED = "Every seed's test samples together."
-FIGURES = (
-    ("robustness", "Noise and dead sensors", score_figures.robustness, "Trained on clean data. Dotted: chance."),
-    ("confusion", "Confusion matrices", score_figures.confusions, POOLED),
-    ("classes", "Precision, recall and F1 per class", score_figures.per_class, POOLED),
-    ("roc", "ROC curves", score_figures.rocs, f"{POOLED} The area is in brackets."),
+ROBUSTNESS = "Trained on clean data. Dotted: chance."
+COSTS = "Calibration error is the mean gap between confidence and accuracy, over ten bins."
+METHOD_FIGURES = (
     ("evidence", "What the methods relied on", method_figures.bars, "Mean and standard deviation over seeds."),
-    ("curves", "Learning curves", method_figures.curves, "A line per seed, from the training side alone."),
+    ("curves", "Learning curves", method_figures.curves, "A line per seed, from the training set alone."),
     ("tsne", "t-SNE by layer", method_figures.embeddings, "Test samples, coloured by their true class."),
 )
 
 
-def write_report(folder: Path, comparisons: list[Comparison], commands: list[str], notes: list[str]) -> None:
-    write_records(folder, comparisons)
+def write_tables(folder: Path, comparisons: list[Comparison]) -> None:
+    outcomes = [outcome for comparison in comparisons for outcome in comparison.outcomes]
+    write_csv(folder / "results.csv", frames.results(outcomes))
+    write_csv(folder / "predictions.csv", frames.predictions(outcomes))
+    write_csv(folder / "splits.csv", frames.splits(comparisons))
+    write_csv(folder / "summary.csv", frames.summary(comparisons))
+    if len(pairs := frames.pairs(comparisons)):
+        write_csv(folder / "comparisons.csv", pairs)
+    if probed := [outcome for outcome in outcomes if outcome.identity.noise_db is not None]:
+        write_csv(folder / "robustness.csv", frames.robustness(probed))
     write_text(folder / "summary.md", tables.as_markdown(comparisons))
     write_text(folder / "summary.tex", tables.as_latex(comparisons))
-    datasets = dict.fromkeys(comparison.outcomes[0].columns["dataset"] for comparison in comparisons)
+
+
+def draw_report(folder: Path, comparisons: list[Comparison], notes: list[str]) -> Page:
+    """Write the tables and the figures. The page is then for `finish_report`."""
+    write_tables(folder, comparisons)
+    datasets = dict.fromkeys(comparison.outcomes[0].dataset for comparison in comparisons)
     page = Page(folder, f"railfuse: {', '.join(datasets)}")
     page.add("h2", "Ranking")
     for table in tables.summary_tables(comparisons):
@@ -42,34 +54,53 @@ def write_report(folder: Path, comparisons: list[Comparison], commands: list[str
         page.add("p", note)
     with style():
         for number, comparison in enumerate(comparisons, start=1):
-            _panel(page, comparison, f"{number}_" * (len(comparisons) > 1))
+            _section(page, comparison, prefix=f"{number}_" if len(comparisons) > 1 else "")
+    return page
+
+
+def finish_report(page: Page, models: Table | None, commands: list[str]) -> None:
+    if models:
+        page.add("h2", "The model" if len(models.rows) == 1 else "The models")
+        page.table(models)
     page.add("h2", "Reproduce")
     page.add("pre", "\n".join(commands))
     page.write()
 
 
-def _panel(page: Page, comparison: Comparison, prefix: str) -> None:
+def _section(page: Page, comparison: Comparison, prefix: str) -> None:
+    title = comparison.setting
     drawn = comparison.outcomes[:DRAWN]
-    page.add("h2", drawn[0].setting)
+    page.add("h2", title)
+    if remarks := comparison.captioned.remarks:
+        page.add("h3", "About the data")
+        page.add("pre", "\n".join(remarks))
     if len(comparison.outcomes) > DRAWN:
         page.add("p", f"Plots of single configurations are drawn for the best {DRAWN}.")
-    page.figure(prefix + "seeds", "Accuracy by seed", score_figures.seed_points(comparison), SEEDS)
+    metric = comparison.task.metrics[comparison.metric].title
+    page.figure(prefix + "seeds", f"{metric} by seed", score_figures.seed_points(comparison), SEEDS)
     page.figure(prefix + "ablation", "Ablation effects", score_figures.ablation_effects(comparison), PAIRED)
-    for name, heading, draw, caption in FIGURES:
-        page.figure(prefix + name, heading, draw(drawn), caption)
+    page.figure(prefix + "robustness", "Noise and dead sensors", score_figures.robustness(title, drawn), ROBUSTNESS)
+    for drawing in comparison.task.drawings(title, {outcome.name: outcome.tested for outcome in drawn}):
+        page.figure(prefix + drawing.name, drawing.heading, drawing.figure, drawing.caption)
+    for name, heading, draw, caption in METHOD_FIGURES:
+        page.figure(prefix + name, heading, draw(title, drawn), caption)
     page.table(Table.of(f"Groups most often wrong: {drawn[0].name}", _worst_groups(drawn[0]), POOLED))
-    costs = [(o.name, calibration_error(*o.pooled()), o.values("fit_seconds").mean()) for o in comparison.outcomes]
-    frame = pd.DataFrame(costs, columns=["Method", "Calibration error", "Seconds per fit"])
-    page.table(Table.of("Calibration and cost", frame, "The mean gap between confidence and accuracy, over ten bins."))
+    page.table(Table.of("Calibration and cost", pd.DataFrame(map(_costs, comparison.outcomes)), COSTS))
+
+
+def _costs(outcome: Outcome) -> dict:
+    diagnostics = outcome.task.diagnostics(Tested.pooled(outcome.tested))
+    return {"Method": outcome.name, **diagnostics, "Seconds per fit": outcome.fit_seconds}
 
 
 def _worst_groups(outcome: Outcome) -> pd.DataFrame:
-    tested = pd.concat([trial.tested[["group", "label"]] for trial in outcome.trials.values()])
-    tested["predicted"] = np.array(outcome.classes)[outcome.pooled()[1].argmax(axis=1)]
+    tested = frames.predictions([outcome])
     wrong = tested[tested["label"] != tested["predicted"]]
-    counts, totals = wrong["group"].value_counts(), tested["group"].value_counts()
+    errors = wrong["group"].value_counts()
+    totals = tested["group"].value_counts()
+    badness = (errors**2 / totals).dropna()  # by both the share and the number of errors
     rows = []
-    for group in (counts**2 / totals).dropna().nlargest(10).index:  # by both the share and the number of errors
+    for group in badness.nlargest(WORST_GROUPS).index:
         label, predicted = wrong.loc[wrong["group"] == group, ["label", "predicted"]].value_counts().idxmax()
-        rows.append((group, counts[group], totals[group], f"{label} taken for {predicted}"))
+        rows.append((group, errors[group], totals[group], f"{label} taken for {predicted}"))
     return pd.DataFrame(rows, columns=["Group", "Wrong", "Tested", "Commonest mistake"])

@@ -1,13 +1,14 @@
 """The summary as plain text, Markdown and LaTeX. Users' names stay text in each."""
 
+import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
 
-from railfuse.evaluation.comparison import Comparison, leakage_gaps
-from railfuse.evaluation.metrics import METRICS
+from railfuse.errors import counted
+from railfuse.results.comparison import Comparison, leakage_gaps
 
 LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -24,6 +25,15 @@ LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
 
 @dataclass
 class Cell:
+    """One cell of a `Table`.
+
+    Parameters
+    ----------
+    text : what it says.
+    below : a second, smaller line.
+    bold : whether it is among the best.
+    """
+
     text: str
     below: str = ""
     bold: bool = False
@@ -31,6 +41,14 @@ class Cell:
 
 @dataclass
 class Table:
+    """A table that can be set as text, Markdown, LaTeX or HTML.
+
+    Parameters
+    ----------
+    title, note : above and below it.
+    header, rows : its cells.
+    """
+
     title: str
     header: list[str]
     rows: list[list[Cell]]
@@ -50,26 +68,33 @@ def number(value: float) -> str:
 
 def ranking(comparison: Comparison) -> Table:
     summary = comparison.summary
-    published = summary["published_accuracy"].notna().any()
-    uneven = summary["seeds"].nunique() > 1
+    metrics = comparison.task.metrics
+    has_published = summary["published_accuracy"].notna().any()
+    is_uneven = summary["seeds"].nunique() > 1
     rows = []
     for outcome, row in zip(comparison.outcomes, summary.to_dict("records"), strict=True):
-        cells = [Cell(outcome.name, f"{row['seeds']} seeds" * uneven)]
-        for metric in METRICS:
-            mean, spread, low, high = (number(row[f"{metric}_{part}"]) for part in ("mean", "std", "low", "high"))
-            cells.append(
-                Cell(mean + f" ± {spread}" * bool(spread), f"[{low}, {high}]" * bool(low), row[f"{metric}_best"])
-            )
-        rows.append(cells + [Cell(number(row["published_accuracy"]))] * int(published))
-    first, seeds = comparison.outcomes[0], summary["seeds"].max()
-    interval = "corrected resampled t" if first.resampled else "bootstrap over test groups"
-    notes = [f"Mean ± standard deviation [95% interval, {interval}]."]
-    if "leaky" in first.columns["split"]:
+        cells = [Cell(outcome.name, counted(row["seeds"], "seed") if is_uneven else "")]
+        cells += [_score(row, metric) for metric in metrics]
+        if has_published:
+            cells.append(Cell(number(row["published_accuracy"])))
+        rows.append(cells)
+
+    header = ["Method", *(metric.title for metric in metrics.values())]
+    captioned = comparison.captioned
+    notes = [f"Mean ± standard deviation [95% interval, {captioned.estimator.title}]."]
+    if captioned.caption.leaky:
         notes.append("Leaky: groups lie on both sides, so these scores do not hold for unseen specimens.")
-    if published:
+    if captioned.caption.confounds:
+        notes.append("Confounded: that alone predicts the label, so these scores may not come from the faults.")
+    if has_published:
+        header.append("Published accuracy")
         notes.append("Published: the paper's own figure, on its own data and split.")
-    header = ["Method", *METRICS.values(), *["Published accuracy"] * int(published)]
-    return Table(f"{first.setting}, {seeds} seed{'s' * int(seeds > 1)}", header, rows, " ".join(notes))
+    return Table(f"{comparison.setting}, {counted(summary['seeds'].max(), 'seed')}", header, rows, " ".join(notes))
+
+
+def _score(row: dict, metric: str) -> Cell:
+    mean, spread, low, high = (number(row[f"{metric}_{part}"]) for part in ("mean", "std", "low", "high"))
+    return Cell(f"{mean} ± {spread}" if spread else mean, f"[{low}, {high}]" if low else "", row[f"{metric}_best"])
 
 
 def summary_tables(comparisons: list[Comparison]) -> list[Table]:
@@ -80,7 +105,7 @@ def summary_tables(comparisons: list[Comparison]) -> list[Table]:
 
 def footnote(table: Table, mark: str) -> str:
     marked = any(cell.bold for row in table.rows for cell in row)
-    return table.note + f" {mark}: not distinguishable from the best (paired, Holm, 5%)." * marked
+    return f"{table.note} {mark}: not distinguishable from the best (paired, Holm, 5%)." if marked else table.note
 
 
 def _lines(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
@@ -117,6 +142,22 @@ def as_markdown(comparisons: list[Comparison]) -> str:
         body = "\n".join(f"| {' | '.join(row)} |" for row in [table.header, ["---"] * len(table.header), *rows])
         parts.append(f"## {escape(table.title)}\n\n{body}\n\n{footnote(table, 'Bold')}".rstrip())
     return "\n\n".join(parts) + "\n"
+
+
+def as_html(comparisons: list[Comparison]) -> str:
+    """Bare tables, for a notebook."""
+
+    def cell(one: Cell) -> str:
+        text = f"<b>{html.escape(one.text)}</b>" if one.bold else html.escape(one.text)
+        return f"<td>{text}<br><small>{html.escape(one.below)}</small></td>"
+
+    parts = []
+    for table in summary_tables(comparisons):
+        header = "".join(f"<th>{html.escape(name)}</th>" for name in table.header)
+        body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in table.rows)
+        parts.append(f"<table><caption>{html.escape(table.title)}</caption><tr>{header}</tr>{body}</table>")
+        parts.append(f"<p><small>{html.escape(footnote(table, 'Bold'))}</small></p>")
+    return "\n".join(parts)
 
 
 def as_latex(comparisons: list[Comparison]) -> str:

@@ -9,13 +9,16 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from railfuse.data.places import chainage
 from railfuse.data.samples import Samples
+from railfuse.drawing import BLUE, GREY, RED, WIDTH, grid
 from railfuse.methods.lwvaf.band import narrow_bands
 from railfuse.monitor.grindings import Pair, dates_for
 from railfuse.monitor.priorities import latest
 from railfuse.monitor.survey import Survey
-from railfuse.reporting.page import BLUE, GREY, RED, WIDTH, grid
 
-MOST_POINTS, MOST_COLUMNS = 1500, 500
+MOST_POINTS = 1500
+MOST_COLUMNS = 500
+GAP = 5  # usual steps
+RANGE_DB = 40
 
 
 def _along(axes: Axes, run: pd.DataFrame) -> pd.Series:
@@ -32,8 +35,9 @@ def _trace(axes: Axes, run: pd.DataFrame, **look: object) -> None:
     """The indicator, broken where the track was not measured. A long run shows its local maxima."""
     places = _along(axes, run)
     starts = np.arange(0, len(places), 1 + len(places) // MOST_POINTS)
-    x, y = places.to_numpy(float)[starts], np.maximum.reduceat(run.loc[places.index, "lwvaf"].to_numpy(), starts)
-    gaps = 1 + np.flatnonzero(np.diff(x) > 5 * _step(x))
+    x = places.to_numpy(float)[starts]
+    y = np.maximum.reduceat(run.loc[places.index, "lwvaf"].to_numpy(), starts)
+    gaps = 1 + np.flatnonzero(np.diff(x) > GAP * _step(x))
     axes.plot(np.insert(x, gaps, np.nan), np.insert(y, gaps, np.nan), marker=".", ms=3, lw=1, **look)  # type: ignore[arg-type]
 
 
@@ -44,11 +48,14 @@ def _step(places: np.ndarray) -> float:
 
 def _spectrogram(axes: Axes, places: np.ndarray, edges: np.ndarray, powers: np.ndarray) -> None:
     """A cell per window, and a blank one between windows, which opens where the track was not measured."""
-    step, levels = _step(places), 10 * np.log10(powers + 1e-30)
-    ends = np.minimum(places + 2.5 * step, np.append(places[1:], places[-1] + step))
+    step = _step(places)
+    levels = 10 * np.log10(powers + 1e-30)
+    ends = np.minimum(places + GAP / 2 * step, np.append(places[1:], places[-1] + step))
     borders = np.column_stack([places, ends]).ravel() - step / 2
     cells = np.insert(levels, range(1, len(levels)), np.nan, axis=0).T
-    axes.pcolormesh(borders, edges, cells, cmap="magma", vmin=levels.max() - 40, vmax=levels.max(), rasterized=True)
+    axes.pcolormesh(
+        borders, edges, cells, cmap="magma", vmin=levels.max() - RANGE_DB, vmax=levels.max(), rasterized=True
+    )
     axes.set(yscale="log", ylabel="Hz", xticks=[])
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if edges[-1] < 100 * edges[0] else (1,)))
@@ -65,9 +72,10 @@ def along_track(survey: Survey, samples: Samples, rails: list[tuple[str, str]]) 
     runs = {name: run for name, run in runs.items() if len(run)}
     if not runs:
         return None
-    model, across = survey.model, min(len(runs), 2)
+    model = survey.model
+    across = min(len(runs), 2)
     channel = int(model.weights_.reshape(len(model.channels_), -1).sum(axis=1).argmax())
-    name, place = [(n, c) for n, layout in model.inputs_.items() for c in range(len(layout["channels"]))][channel]
+    name, place = [(n, c) for n, sensor in model.inputs_.sensors.items() for c in range(len(sensor.channels))][channel]
     low, high = model.bands_[name][place]
     shown = (low / 4, 3 * high) if high else model.passband(name)
     title = f"{survey.name}: the spectrogram of {model.channels_[channel]}, and the indicator"
@@ -108,7 +116,8 @@ def trends(survey: Survey, sections: list[str]) -> Figure | None:
         return None
     means = windows.groupby(["section", "side", windows["date"].dt.normalize()])["lwvaf"].mean()
     figure, plots = grid(survey.name, len(sections), 4, 1.9)
-    sides, lines = sorted(windows["side"].unique()), {}
+    sides = sorted(windows["side"].unique())
+    lines = {}
     for axes, section in zip(plots, sections, strict=True):
         for side, runs in means[section].groupby("side"):
             [lines[side or "LWVAF"]] = axes.plot(runs[side], "o-", ms=3, color=f"C{sides.index(side)}")

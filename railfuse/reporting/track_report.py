@@ -5,14 +5,17 @@ from pathlib import Path
 import pandas as pd
 
 from railfuse.data.samples import Samples
+from railfuse.drawing import style
 from railfuse.monitor.priorities import stretches
 from railfuse.monitor.sensitivity import sensitivity
 from railfuse.monitor.survey import Survey
 from railfuse.reporting import track_figures
-from railfuse.reporting.page import Page, style
+from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Cell, Table, number
 
 MOST_PLOTS = 16
+MOST_STRETCHES = 10
+MOST_RAILS = 6
 
 
 def _day(dates: pd.Series) -> pd.Series:
@@ -55,9 +58,10 @@ def band_note(survey: Survey) -> str:
 def write_track_report(
     folder: Path, survey: Survey, samples: Samples, tables: dict[str, pd.DataFrame], command: str
 ) -> None:
-    ranking, compared, worst = tables["ranking"], survey.pairs(), stretches(survey.windows)
+    ranking = tables["ranking"]
+    compared = survey.pairs()
     due = ranking[~ranking["ground_since"]]
-    worst = worst.merge(due[["section", "side"]]).head(10)
+    worst = stretches(survey.windows).merge(due[["section", "side"]]).head(MOST_STRETCHES)
     page = Page(folder, f"railfuse monitor: {survey.name}")
     page.add("h2", "Where to grind")
     if len(due):
@@ -74,7 +78,7 @@ def write_track_report(
     )
     with style():
         page.add("h2", "Along the track")
-        neediest = list(zip(ranking["section"], ranking["side"], strict=True))[:6]
+        neediest = list(zip(ranking["section"], ranking["side"], strict=True))[:MOST_RAILS]
         caption = "The rails most in need. Colour spans 40 dB, and dashed lines mark the corrugation band."
         page.figure("along_track", "Latest runs", track_figures.along_track(survey, samples, neediest), caption)
         sections = list(ranking["section"].unique()[:MOST_PLOTS])
@@ -103,22 +107,23 @@ def write_track_report(
 
 def _changes(changes: pd.DataFrame) -> Table:
     changes = changes[~changes["feature"].str.endswith("_std")]  # equal to the RMS
-    rows, wins = [], 0
+    rows = []
+    wins = 0
     for (section, side, date), rates in changes.groupby(["section", "side", "grinding_date"]):
-        fused, singles = rates.iloc[-1], rates.iloc[:-1]
+        fused = rates.iloc[-1]
+        singles = rates.iloc[:-1]
         wins += fused["auc"] > singles["auc"].max()
         interval = f"[{fused['low']:+.0%}, {fused['high']:+.0%}] " if pd.notna(fused["low"]) else ""
-        cells = [
-            Cell(
-                f"{rate.change_rate:+.1%}".replace("+nan%", ""),
-                interval * (rate.feature == "lwvaf") + f"AUC {number(rate.auc)}",
-            )
-            for rate in rates.itertuples()
-        ]
-        rows.append([Cell(f"{section} {side}", f"{date:%Y-%m-%d}"), cells[-1], *cells[:-1]])
+        cells = [_change(single) for _, single in singles.iterrows()]
+        rows.append([Cell(f"{section} {side}", f"{date:%Y-%m-%d}"), _change(fused, interval), *cells])
     note = (
         "(after - before) / before, with LWVAF's 95% interval. An energy is an amplitude squared, so it changes more "
         "by arithmetic alone; AUC does not. "
         f"By AUC, LWVAF beats the best single feature on {wins} of {len(rows)} grindings."
     )
     return Table("Change rates", ["Rail", "LWVAF", *singles["feature"]], rows, note)
+
+
+def _change(rate: pd.Series, interval: str = "") -> Cell:
+    change = f"{rate['change_rate']:+.1%}" if pd.notna(rate["change_rate"]) else ""
+    return Cell(change, f"{interval}AUC {number(rate['auc'])}")

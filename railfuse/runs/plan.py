@@ -1,106 +1,210 @@
 """Everything that can be checked before training: the data, the splits and each method's fit to them."""
 
-import os
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from railfuse.data.checks import suspicions
+from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Split
-from railfuse.data.summary import describe
-from railfuse.errors import NotApplicable, UserError, require
-from railfuse.evaluation.outcomes import Outcome
+from railfuse.errors import NotApplicable, UserError, listing, require
 from railfuse.files import digest
-from railfuse.runs.building import build, build_method, checked
+from railfuse.importing import own_code
+from railfuse.methods.base import Method
+from railfuse.options import MAX_TRIALS, Options
+from railfuse.protocols import Caption, Fold, Grouped, Protocol
+from railfuse.results.joining import tell_apart
+from railfuse.results.records import WHOLE, Identity, Outcome
+from railfuse.runs import identity
+from railfuse.runs.listener import Listener
+from railfuse.runs.store import FORMAT
+from railfuse.tags import tag_of
+from railfuse.tasks import Classify, Task
 
-MAX_CLASSES = 1000
+KEY_LENGTH = 10
 
 
 @dataclass
 class Configuration:
+    """One row of a table, as objects.
+
+    Parameters
+    ----------
+    data, method, split, task : what to run. Configurations that share a `data` object read it once.
+    options : the seeds, the device and robustness.
+    name : the method's, in tables. By default it is its tag or its import path.
+    switched_off : parts of the method to ablate, each with the name to give that if the method has no such part.
+    swept : the values of any keys that tell it from its neighbours.
+    published : accuracies from papers, by the name of a method or an ablation.
+    """
+
+    data: Manifest | Samples
+    method: Method
+    split: Protocol = field(default_factory=Grouped)
+    task: Task = field(default_factory=Classify)
+    options: Options = field(default_factory=Options)
+    name: str | None = None
+    switched_off: Mapping[str, str] = field(default_factory=dict)
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    published: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Planned:
+    """A configuration that has passed every check.
+
+    Parameters
+    ----------
+    outcome : its record, without trials.
+    samples, protocol, task, method : what runs it. The method is not fitted.
+    folds : a trial each.
+    device : as the user asked for it.
+    """
+
     outcome: Outcome
     samples: Samples
-    split: Split
-    seeds: int
+    protocol: Protocol
+    task: Task
+    method: Method
+    folds: list[Fold]
     device: str
 
 
 @dataclass
 class Plan:
-    configurations: list[Configuration] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # by key: the configuration, and why
+    """What will run.
 
-
-def make_plan(requests: Sequence[tuple[dict[str, Any], dict[str, Any]]]) -> Plan:
-    """Each request is a resolved config, and the names of its choices with any other swept values."""
-    loaded: dict[str, tuple[Samples, str]] = {}
-    found: dict[str, Configuration] = {}
-    for config, names in requests:
-        settings = {group: config[group] for group in ("dataset", "method", "ablation", "split")}
-        wanted = checked("robustness", config["robustness"], bool)
-        settings["noise_db"] = checked("noise_db", config["noise_db"], list[float]) if wanted else None
-        seeds = checked("seeds", config["seeds"], int)
-        require(seeds > 0, f"seeds must be at least 1, got {seeds}")
-        if (source := digest(settings["dataset"])) not in loaded:
-            samples = build("dataset", settings["dataset"]).load()
-            print("\n".join(describe(samples)), flush=True)
-            many = f"{samples.name} has over {MAX_CLASSES} classes; check that the label column holds classes"
-            require(len(samples.classes) <= MAX_CLASSES, many)
-            loaded[source] = samples, samples.fingerprint()
-        samples, data = loaded[source]
-
-        split = build("split", settings["split"])
-        leaky = " (leaky)" if split.leaks(samples) else ""
-        columns = {"dataset": samples.name} | names | {"split": names["split"] + leaky}
-        panel = digest(samples.name, data, settings["split"])
-        key = digest(panel, names["method"], settings["method"], names["ablation"], settings["noise_db"])[:10]
-        published = config["published"].get(names["method"] if names["ablation"] == "none" else names["ablation"])
-        outcome = Outcome(key, columns, settings, data, panel, samples.classes, split.resampled, published)
-        found.setdefault(key, Configuration(outcome, split.prepare(samples), split, seeds, str(config["device"])))
-    return Plan(list(found.values()))
-
-
-def check(plan: Plan, settled: dict[str, str], done: set[tuple[str, int]], here: bool) -> None:
-    """Drop the configurations that do not apply. What an earlier run `settled` or has `done` needs no check.
-
-    Devices are checked only for trials that run `here`: a cluster's GPUs are not on its login node.
+    Parameters
+    ----------
+    planned : each distinct configuration that applies.
+    skipped : each that does not, and why.
     """
-    os.environ.setdefault(
-        "PYTORCH_NVML_BASED_CUDA_CHECK", "1"
-    )  # finds a GPU without starting CUDA, so workers can fork
-    reasons, drawn = [], set[tuple[str, int]]()
-    for configuration in plan.configurations:
-        outcome = configuration.outcome
-        seeds = [seed for seed in range(configuration.seeds) if (outcome.key, seed) not in done]
-        if outcome.key in settled and done:
-            plan.skipped[outcome.key] = settled[outcome.key]
-        elif seeds:
-            for seed in seeds:
-                if (outcome.panel, seed) not in drawn:
-                    configuration.split.sides(configuration.samples, seed)
-                    drawn.add((outcome.panel, seed))
-            try:
-                build_method(outcome.settings).check(configuration.samples)
-            except NotApplicable as error:
-                reasons.append(f"{outcome.columns['method']} {error}")
-                plan.skipped[outcome.key] = f"{outcome.name} on {outcome.setting}: {reasons[-1]}"
-            if here:
-                configuration.device = choose_device(configuration.device)
-    plan.configurations = [c for c in plan.configurations if c.outcome.key not in plan.skipped]
-    if not plan.configurations:
-        raise UserError((reasons or list(plan.skipped.values()))[0])
+
+    planned: list[Planned]
+    skipped: list[str]
 
 
-def choose_device(wanted: str) -> str:
-    """`auto` is a GPU where there is one and the method has loaded torch."""
-    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules):
-        return "cpu"
-    import torch
+@dataclass
+class Dataset:
+    """Samples, with what is worked out once for all their configurations.
 
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    devices = ["cpu", *(["cuda"] if count else []), *(f"cuda:{place}" for place in range(count))]
-    if wanted == "auto":
-        return "cuda" if count else "cpu"
-    require(wanted in devices, f"device={wanted} is not on this machine; choose from auto, {', '.join(devices)}")
-    return wanted
+    Parameters
+    ----------
+    samples : with digests, so that their features are cached.
+    content : the hash of their values, labels and groups.
+    remarks : what was left out, and what looks wrong.
+    splits : the folds and the caption, by protocol and number of seeds.
+    """
+
+    samples: Samples
+    content: str
+    remarks: list[str]
+    splits: dict[str, tuple[list[Fold], Caption]] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> "Dataset":
+        samples = (data if isinstance(data, Samples) else data.load()).identified()
+        task.check(samples)
+        problems = suspicions(samples)
+        listener.loaded(samples, problems)
+        return cls(samples, samples.content_digest(), [*samples.notes, *problems])
+
+    def split(self, protocol: Protocol, seeds: int) -> tuple[list[Fold], Caption]:
+        key = digest(asdict(identity.part_of(protocol)), seeds)
+        if key not in self.splits:
+            self.splits[key] = protocol.draw(self.samples, range(seeds)), protocol.caption(self.samples)
+        return self.splits[key]
+
+
+def make_plan(configurations: Sequence[Configuration], listener: Listener) -> Plan:
+    require(configurations, "there is nothing to run; give at least one method")
+    trials = sum(configuration.options.seeds for configuration in configurations)
+    require(trials <= MAX_TRIALS, f"{trials:,} trials exceed the limit of {MAX_TRIALS:,}; use fewer seeds or values")
+    for configuration in configurations:
+        configuration.method.validate()
+
+    datasets: dict[int, Dataset] = {}
+    planned: dict[str, Planned] = {}
+    skipped: dict[str, str] = {}
+    for configuration in configurations:
+        if id(configuration.data) not in datasets:
+            datasets[id(configuration.data)] = Dataset.load(configuration.data, configuration.task, listener)
+        one = _planned(configuration, datasets[id(configuration.data)])
+        try:
+            _require_applicable(one, configuration.switched_off)
+        except NotApplicable as error:
+            reason = f"{one.outcome.method} {error}"
+            skipped[f"{one.outcome.name} on {one.outcome.setting}: {reason}"] = reason
+        else:
+            earlier = planned.setdefault(one.outcome.key, one)
+            earlier.folds = max(earlier.folds, one.folds, key=len)
+    if not planned:
+        raise UserError(next(iter(skipped.values())))
+    tell_apart([one.outcome for one in planned.values()])
+    return Plan(list(planned.values()), list(skipped))
+
+
+def _planned(configuration: Configuration, dataset: Dataset) -> Planned:
+    switches = configuration.method.switches()
+    method = configuration.method.with_settings(
+        {name: False for name in configuration.switched_off if name in switches}
+    )
+    foreign = [name for switch, name in configuration.switched_off.items() if switch not in switches]
+    ablation = "+".join(sorted(foreign)) or identity.ablation_name(method)
+    name = configuration.name or identity.method_name(method)
+    samples = dataset.samples
+    protocol = configuration.split
+    options = configuration.options
+    folds, caption = dataset.split(protocol, options.seeds)
+    interval = tag_of(type(protocol.interval))
+    if interval is None:
+        raise UserError(f"{type(protocol).__name__}.interval must be one of those in railfuse.protocols.intervals")
+
+    parts = identity.part_of(protocol), identity.part_of(configuration.task), identity.method_part(method)
+    identified = Identity(dataset.content, samples.channels(), *parts, options.noise_levels)
+    outcome = Outcome(
+        key=digest(samples.name, name, asdict(identified))[:KEY_LENGTH],
+        dataset=samples.name,
+        method=name,
+        ablation=ablation,
+        swept=dict(configuration.swept),
+        caption=caption,
+        identity=identified,
+        interval=interval.name,
+        classes=samples.classes,
+        settings=_settings(replace(configuration, method=method)),
+        published=configuration.published.get(name if ablation == WHOLE else ablation),
+        remarks=dataset.remarks,
+        format_version=FORMAT,
+    )
+    return Planned(outcome, samples, protocol, configuration.task, method, folds, options.device)
+
+
+def _require_applicable(one: Planned, switched_off: Mapping[str, str]) -> None:
+    if foreign := switched_off.keys() - one.method.switches().keys():
+        raise NotApplicable(f"has no part called {listing(sorted(foreign))} to switch off; use ablation=none")
+    task = one.outcome.identity.task.tag
+    if task not in one.method.tasks:
+        raise NotApplicable(f"does not {task}; choose another method")
+    with own_code(f"checking {one.outcome.method}"):
+        one.method.usable(one.samples)
+
+
+def _settings(configuration: Configuration) -> dict[str, Any]:
+    """Every setting by config group, as config.yaml and MLflow show them."""
+
+    def node(thing: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {"_target_": identity.import_path(thing)} | identity.plain(settings)
+
+    data = configuration.data
+    method = configuration.method
+    settings = method.settings()
+    switches = {name: settings.pop(name) for name in method.switches()}
+    return {
+        "dataset": {} if isinstance(data, Samples) else node(type(data), identity.settings_of(data)),
+        "method": node(method.definition(), settings),
+        "ablation": identity.plain(switches),
+        "split": node(type(configuration.split), identity.settings_of(configuration.split)),
+        "task": node(type(configuration.task), identity.settings_of(configuration.task)),
+        "noise_db": configuration.options.noise_levels,
+    }

@@ -12,10 +12,14 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any
 
+import cloudpickle
 import psutil
 
+from railfuse.runs.listener import Failure, Listener
+
 WORKER_BYTES = 1 << 30
-KILLED = "its worker was killed, perhaps for lack of memory; use less data or a larger machine"
+TICK_S = 0.5
+KILLED = Failure("its worker was killed, perhaps for lack of memory; use less data or a larger machine")
 _tasks: Sequence[Callable[[], Any]] = ()
 
 
@@ -29,9 +33,11 @@ def default_jobs() -> int:
 @contextmanager
 def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[[int], Future]]:
     """Yield a function that starts a task by its place. Forked workers inherit the parent's imports and data."""
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    torch = sys.modules.get("torch")
+    can_fork = sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, context, _start, (tasks,))
+    pool = ProcessPoolExecutor(jobs, context, _start, (tasks if can_fork else cloudpickle.dumps(tasks),))
     try:
         yield lambda place: pool.submit(_call, place)
     except BaseException:
@@ -42,7 +48,7 @@ def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[
         pool.shutdown(cancel_futures=True)
 
 
-def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, tick: Callable[[], None]) -> Iterator[tuple[int, Any]]:
+def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, listener: Listener) -> Iterator[tuple[int, Any]]:
     """Yield each task's place and result as it ends. After a worker is killed, go on with half as many."""
     waiting = deque(range(len(tasks)))
     while waiting:
@@ -54,23 +60,24 @@ def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, tick: Callable[[], No
                     while waiting and len(running) < jobs:
                         running[start(waiting[0])] = waiting[0]
                         waiting.popleft()
-                    for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                    for future in wait(running, TICK_S, FIRST_COMPLETED).done:
                         result = future.result()
                         yield running.pop(future), result
-                    tick()
+                    listener.tick()
         except BrokenProcessPool:
             if jobs == 1:
                 yield from ((place, KILLED) for place in running.values())
             else:
                 jobs //= 2
                 waiting.extendleft(running.values())
-                print(f"A worker was killed, perhaps for lack of memory. Going on with jobs={jobs}.", flush=True)
+                listener.note(f"A worker was killed, perhaps for lack of memory. Going on with jobs={jobs}.")
 
 
-def _start(tasks: Sequence[Callable[[], Any]]) -> None:
+def _start(tasks: Sequence[Callable[[], Any]] | bytes) -> None:
+    """A worker that was not forked gets its tasks through cloudpickle, which also carries a notebook's classes."""
     global _tasks
-    _tasks = tasks
     os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that a task loads later
+    _tasks = cloudpickle.loads(tasks) if isinstance(tasks, bytes) else tasks
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     threading.Thread(target=_die_with_parent, daemon=True).start()
 

@@ -1,147 +1,149 @@
-"""A finished run's models, put to use on new recordings."""
+"""A stored model, put to use on new recordings."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from railfuse.data.manifest import Manifest
-from railfuse.data.readers.sheet import Sheet
-from railfuse.data.readers.signals import find
-from railfuse.data.samples import Modality, Samples
-from railfuse.data.streams import channel_order
+from railfuse.data.samples import Samples
+from railfuse.data.spec import InputSpec
+from railfuse.data.unlabelled import Unlabelled
 from railfuse.errors import UserError, listing, require
-from railfuse.evaluation.outcomes import Outcome
-from railfuse.methods import storage
-from railfuse.methods.base import Method
 from railfuse.methods.model import Model
-from railfuse.runs.store import Run
+from railfuse.results.records import WHOLE, Outcome
+from railfuse.runs.store import MODEL, Run
+from railfuse.tasks.classify import probability_table
+
+MOST_LISTED = 20
 
 
 @dataclass
 class Prediction:
-    samples: pd.DataFrame  # sample, recording, group, predicted, p_<class>
-    verdicts: pd.DataFrame  # a row per recording
+    """What a model made of some recordings.
+
+    Parameters
+    ----------
+    samples : predictions.csv: `sample, recording, group, predicted, p_<class>`.
+    verdicts : verdicts.csv: a row per recording, in the order in which they were given.
+    """
+
+    samples: pd.DataFrame
+    verdicts: pd.DataFrame
 
 
 @dataclass
 class Predictor:
-    """Averages the probabilities of a configuration's seeds."""
+    """What `load_model` returns.
+
+    Parameters
+    ----------
+    models : one; or, from a run of format 1, that of each seed, whose probabilities are averaged.
+    """
 
     models: list[Model]
 
+    @property
+    def classes(self) -> list[str]:
+        return self.models[0].method.classes_
+
+    @property
+    def inputs(self) -> InputSpec:
+        return self.models[0].method.inputs_
+
     def read(self, path: str | Path, rate: float | None = None) -> Samples:
-        """A manifest or a folder, cut and resampled as the training data was."""
-        first = self.models[0]
-        return load_for(first.method, first.window_s, Unlabelled(path=str(path), rate=rate, method=first.method))
+        """A manifest, a folder or one recording, resampled and cut as the training data was."""
+        return Unlabelled(path=path, rate=rate, spec=self.inputs).load(labelled=False, spec=self.inputs)
 
     def predict(self, source: str | Path | Samples, rate: float | None = None) -> Prediction:
-        samples = source if isinstance(source, Samples) else self.read(source, rate)
-        classes = np.array(self.models[0].method.classes_)
-        mean = np.mean([model.method.predict_proba(samples) for model in self.models], axis=0)
-        probabilities = pd.DataFrame(mean, columns=classes).add_prefix("p_")
-        named = samples.meta[["sample", "recording", "group"]].assign(predicted=classes[mean.argmax(axis=1)])
-        strange = np.median([model.strangeness(samples) for model in self.models], axis=0) > 1
-
-        by_recording = named.assign(strange=strange).groupby("recording", sort=False)
-        pooled = probabilities.groupby(named["recording"], sort=False).mean()
-        verdicts = by_recording.agg(
-            group=("group", "first"), samples=("sample", "size"), unfamiliar_share=("strange", "mean")
+        """`rate` is in Hz, for files that state none. Input that the model cannot judge raises `UserError`."""
+        samples = self.inputs.align(source) if isinstance(source, Samples) else self.read(source, rate)
+        probabilities = np.mean([model.method.predict_proba(samples) for model in self.models], axis=0)
+        is_strange = np.median([model.strangeness(samples) for model in self.models], axis=0) > 1
+        named = samples.meta[["sample", "recording", "group"]]
+        return Prediction(
+            named.join(probability_table(self.classes, probabilities)), self._verdicts(named, probabilities, is_strange)
         )
-        verdicts.insert(1, "predicted", classes[pooled.to_numpy().argmax(axis=1)])
-        verdicts.insert(2, "confidence", pooled.max(axis=1))
-        verdicts.insert(3, "unfamiliar", verdicts["unfamiliar_share"] >= 0.5)
-        return Prediction(named.join(probabilities), verdicts.join(pooled).reset_index())
+
+    def _verdicts(self, named: pd.DataFrame, probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
+        by_recording = named.assign(is_strange=is_strange).groupby("recording", sort=False)
+        means = pd.DataFrame(probabilities).groupby(named["recording"], sort=False).mean().to_numpy()
+        pooled = probability_table(self.classes, means)
+        verdicts = by_recording["group"].first().reset_index()
+        verdicts["predicted"] = pooled.pop("predicted")
+        verdicts["confidence"] = means.max(axis=1)
+        strange_share = by_recording["is_strange"].mean().to_numpy()
+        verdicts["unfamiliar"] = strange_share >= 0.5
+        verdicts["samples"] = by_recording.size().to_numpy()
+        verdicts["unfamiliar_share"] = strange_share
+        return verdicts.join(pooled)
 
 
-def load_model(folder: str | Path, configuration: str | None = None, backbone: str | None = None) -> Predictor:
-    """The models in a run's `output_dir`. For a sweep, `configuration` holds enough words to pick one.
+def load_model(
+    path: str | Path, configuration: str | None = None, backbone: str | None = None, trust: Sequence[str] | str = ()
+) -> Predictor:
+    """Load a model, and check that today's code gives the answers that it gave when it was stored.
 
-    `backbone` is where this machine keeps the image backbone, if not where it was in training.
+    Parameters
+    ----------
+    path : a model.safetensors, or a run's folder.
+    configuration : for a sweep's folder, enough words to pick one, such as `"pjr_gafn no_se"`.
+    backbone : where this machine keeps the image backbone, if not where it was in training.
+    trust : the user's own modules that the model may import, such as `["mine"]`.
     """
-    outcomes = Run(Path(folder).expanduser()).outcomes()
-    require(outcomes, f"{folder} has no finished trial; train first")
-    wanted = set((configuration or "").replace(",", " ").split())
-    found = [outcome for outcome in outcomes if wanted <= {*_words(outcome), outcome.key, outcome.columns["ablation"]}]
-    if wanted:  # `pjr_gafn` means the whole method, not its ablations
-        found = [outcome for outcome in found if outcome.columns["ablation"] == "none"] or found
-    if len(found) != 1:
-        common = set.intersection(*(set(_words(outcome)) for outcome in outcomes))
-        names = [" ".join(w for place, w in enumerate(_words(o)) if w not in common or not place) for o in outcomes]
-        raise UserError(
-            f"name one of the configurations in {folder} with configuration=: {listing(map(repr, names), 20)}"
-        )
-    models = [storage.load(trial.folder / "model.safetensors") for trial in found[0].trials.values()]
-    for model in models:
-        model.method.device = "cpu"  # whatever it was trained on
-        if backbone and hasattr(model.method, "backbone"):
-            model.method.backbone = backbone
+    path = Path(path).expanduser()
+    trust = [trust] if isinstance(trust, str) else [getattr(module, "__name__", module) for module in trust]
+    require(path.exists(), f"{path} does not exist; give a run's folder or its {MODEL}")
+    if path.is_file():
+        files = [path]
+    elif (path / MODEL).is_file() and not (configuration and Run(path).exists):
+        files = [path / MODEL]
+    else:
+        files = _files_in(Run(path), configuration)
+    models = [Model.load(file, trust, backbone) for file in files]
+    require(hasattr(models[0].method, "classes_"), f"{path} is a monitor's; use it with `railfuse monitor model=`")
+    if not models[0].probe and not path.is_file():
+        _recall_lengths(Run(path), configuration, models)
     return Predictor(models)
 
 
-def _words(outcome: Outcome) -> list[str]:
-    return f"{outcome.name} {outcome.setting}".replace(",", " ").split()
-
-
-@dataclass(kw_only=True)
-class Unlabelled(Manifest):
-    """New recordings. A plain folder's files have no column names, so they take the model's."""
-
-    method: Method
-
-    def sheet(self, notes: list[str]) -> Sheet:
-        sheet = super().sheet(notes)
-        if not sheet.path.is_dir():
-            return sheet
-        inputs = {name: layout for name, layout in self.method.inputs_.items() if name not in sheet.cells}
-        for kind, columns in (("image", ["image"]), ("signal", ["signal", "sound"])):
-            needed = {name: tuple(layout["channels"]) for name, layout in inputs.items() if layout["kind"] == kind}
-            spare = [column for column in columns if column in sheet.cells and column not in self.method.inputs_]
-            if len(spare) == 1 and len(set(needed.values())) == len(needed):  # several sensors need their own channels
-                for name, channels in needed.items():
-                    sheet.cells[name] = sheet.cells[spare[0]] + "".join(f"#{c}" for c in channels if len(needed) > 1)
-        return sheet
-
-
-def load_for(method: Method, window_s: float | None, dataset: Manifest) -> Samples:
-    """Read a dataset with a fitted method's sensors, rates, channels and windows."""
-    inputs = method.inputs_
-    table = next((layout["channels"] for layout in inputs.values() if layout["kind"] == "table"), None)
-    present = dataset.sheet([]).cells
-    if missing := [name for name in table or inputs if name not in present]:
-        raise UserError(
-            f"the model needs {listing(missing)}, which {dataset.path} lacks; give a manifest with a column for each"
-        )
-    dataset = replace(dataset, modalities=None if table else list(inputs), features=table, window_s=window_s)
-    samples = dataset.load(labelled=False, rates={name: layout["rate"] for name, layout in inputs.items()})
-    ordered = {
-        name: _reordered(name, modality, inputs[name]["channels"]) for name, modality in samples.modalities.items()
-    }
-    return replace(samples, modalities=ordered)
-
-
-@dataclass
-class Reordered:
-    modality: Modality
-    order: list[int]
-
-    def __len__(self) -> int:
-        return len(self.modality.source)
-
-    def __getitem__(self, row: int) -> np.ndarray:
-        return self.modality.source[row][self.order]
-
-
-def _reordered(name: str, modality: Modality, channels: list[str]) -> Modality:
-    """The model's channels in its order. Where a file has more, they are picked as `file#name` would pick them."""
-    found, where = list(modality.channels), f"the new {name}"
-    if len(found) > len(channels) and not any(channel.isdigit() for channel in channels):
-        order = [found.index(match) for channel in channels for match in find(where, channel, found).values()]
-    else:
-        order = channel_order(found, channels, where, "the model's")
-    if order == list(range(len(found))):
-        return modality
-    return replace(
-        modality, source=Reordered(modality, order), channels=tuple(channels), digest=f"{modality.digest}{order}"
+def _files_in(run: Run, configuration: str | None) -> list[Path]:
+    outcome = _chosen(run, configuration)
+    file = run.model_path(outcome, len(run.record().configurations))
+    files = [file] if file.is_file() else run.fold_models(outcome)
+    require(
+        files, f"{run.folder} has no model of {outcome.name}; the same train command fits it, or says why it cannot"
     )
+    return files
+
+
+def _chosen(run: Run, configuration: str | None) -> Outcome:
+    outcomes = run.outcomes()
+    require(outcomes, f"{run.folder} has no finished trial; train first")
+    wanted = set(_words(configuration or ""))
+    words = {outcome.key: _words(f"{outcome.name} {outcome.setting}") for outcome in outcomes}
+    found = [outcome for outcome in outcomes if wanted <= {*words[outcome.key], outcome.key, outcome.ablation}]
+    if wanted:  # `pjr_gafn` means the whole method, not its ablations
+        found = [outcome for outcome in found if outcome.ablation == WHOLE] or found
+    if len(found) != 1:
+        common = set.intersection(*map(set, words.values()))
+        names = [" ".join([first, *(word for word in rest if word not in common)]) for first, *rest in words.values()]
+        choices = listing(map(repr, names), MOST_LISTED)
+        raise UserError(f"name one of the configurations in {run.folder} with configuration=: {choices}")
+    return found[0]
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").replace(";", " ").split()
+
+
+def _recall_lengths(run: Run, configuration: str | None, models: list[Model]) -> None:
+    """Format 1 did not note its samples' length. If every recording gave several, each was a whole window."""
+    spec = models[0].method.inputs_
+    if not (run.exists and spec.window_s):
+        return
+    recordings = _chosen(run, configuration).trials[0].samples["sample"].str.rpartition(":")[0]
+    if recordings.duplicated(keep=False).all():
+        for sensor in spec.sensors.values():
+            sensor.lengths = [round(spec.window_s * sensor.rate)] * 2

@@ -1,144 +1,201 @@
 """A run's folder, which is the record. docs/results.md describes its format."""
 
+import functools
 import json
-import re
 import shutil
-import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
-from omegaconf import OmegaConf
+import pandas as pd
+import pydantic
+import yaml
+from filelock import FileLock
 
 from railfuse.errors import UserError, require
-from railfuse.evaluation.outcomes import Outcome, Trial
-from railfuse.files import OUTPUTS, replacing, write_csv, write_json, write_text
-from railfuse.reporting.records import results_table
+from railfuse.files import digest, replacing, safe_name, write_csv, write_json, write_text
+from railfuse.results import frames
+from railfuse.results.records import WHOLE, Extras, Outcome, Result, Trial
 
-FORMAT = 1
+FORMAT = 2
+MODEL = "model.safetensors"
 PACKAGES = ("railfuse", "torch", "torch-geometric", "numpy", "scipy", "scikit-learn", "pandas", "mlflow")
+SAMPLE_COLUMNS = {"sample", "group", "split_group", "label", "side", "p0"}
+TRAIN_AGAIN = "delete its folder and run the same train command again"
+Content = TypeVar("Content")
 
 
-def new_folder(stem: str) -> Path:
-    return OUTPUTS / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{stem}_{uuid.uuid4().hex[:4]}"
+@dataclass
+class Record:
+    """run.json.
+
+    Parameters
+    ----------
+    format_version : of the file.
+    id : names the run in MLflow.
+    command : how to repeat it.
+    versions : of the libraries, when it began.
+    configurations : without their trials.
+    skipped : each configuration that did not apply, and why.
+    """
+
+    format_version: int
+    id: str
+    command: str
+    versions: dict[str, str]
+    configurations: list[Outcome]
+    skipped: list[str]
 
 
-def require_unused(folder: Path) -> None:
-    """Nothing that a user has is ever overwritten."""
-    taken = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
-    require(not taken, f"{folder} already holds other files; give a new output_dir")
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder against other runs. The lock goes with the process, however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        raise UserError(f"another run is writing to {folder}; wait for it, or give a new output_dir") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
-def fresh_folder(given: str | None, stem: str) -> Iterator[Path]:
-    """An unused folder for a command that cannot resume. If the command fails, the folder is left as it was."""
-    folder = Path(given).expanduser() if given else new_folder(stem)
-    require_unused(folder)
-    existed = folder.exists()
-    with locked(folder):
-        require_unused(folder)
-        try:
-            yield folder
-        except BaseException:
-            for path in folder.glob("[!.]*") if existed else [folder]:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-            raise
-
-
+@functools.cache
 def versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in PACKAGES}
 
 
 @dataclass
 class Run:
+    """Reads and writes one run.
+
+    Parameters
+    ----------
+    folder : its `output_dir`.
+    """
+
     folder: Path
 
     @property
-    def record(self) -> dict[str, Any]:
-        path = self.folder / "run.json"
-        require(path.is_file(), f"{self.folder} holds no railfuse run; give the output_dir of `railfuse train`")
-        record = _read(path, "restore it from a copy")
-        newer = f"{self.folder} has format {record['format_version']}, newer than this railfuse's; upgrade railfuse"
-        require(record["format_version"] <= FORMAT, newer)
-        return record
+    def exists(self) -> bool:
+        return (self.folder / "run.json").is_file()
+
+    def record(self) -> Record:
+        require(self.exists, f"{self.folder} holds no railfuse run; give the output_dir of `railfuse train`")
+        return _read(self.folder / "run.json", self._parse_record, "restore it from a copy")
 
     def outcomes(self) -> list[Outcome]:
         """The configurations that have a finished trial."""
-        outcomes = [Outcome(**entry) for entry in self.record["configurations"]]
+        outcomes = self.record().configurations
         for outcome in outcomes:
-            paths = self.home(outcome).glob("seed*/result.json")
-            trials = [Trial(path.parent, _read(path, "delete its folder and train again")) for path in paths]
-            outcome.trials = {t.result["seed"]: t for t in sorted(trials, key=lambda t: t.result["seed"])}
+            trials = [_trial(path.parent) for path in self.home(outcome).glob("seed*/result.json")]
+            outcome.trials = sorted(trials, key=lambda trial: trial.key)
         return [outcome for outcome in outcomes if outcome.trials]
 
     def home(self, outcome: Outcome) -> Path:
-        stem = re.sub(r"\W", "_", f"{outcome.columns['method']}_{outcome.columns['ablation']}")
-        return self.folder / "trials" / f"{stem.removesuffix('_none')}_{outcome.key}"
+        """The folder of a configuration's trials."""
+        stem = outcome.method if outcome.ablation == WHOLE else f"{outcome.method}_{outcome.ablation}"
+        return self.folder / "trials" / f"{safe_name(stem)}_{outcome.key}"
 
-    def earlier(self, planned: list[Outcome]) -> tuple[set[tuple[str, int]], dict[str, str]]:
-        """The trials already here and the configurations already skipped. Any other content is refused."""
-        if not (self.folder / "run.json").exists():
-            require_unused(self.folder)
-            return set(), {}
-        found = self.outcomes()
-        for outcome in found:
-            if outcome.key not in {wanted.key for wanted in planned}:
-                differs = "settings" if outcome.data in {wanted.data for wanted in planned} else "data"
-                raise UserError(
-                    f"{self.folder} holds trials of {outcome.name} with other {differs}; "
-                    "repeat the command in its run.json to resume, or give a new output_dir"
-                )
-        return {(outcome.key, seed) for outcome in found for seed in outcome.trials}, self.record["skipped"]
+    def model_path(self, outcome: Outcome, configurations: int) -> Path:
+        """Where a configuration's model lies, in a run that has so many."""
+        return self.folder / MODEL if configurations == 1 else self.folder / "models" / self.home(outcome).name / MODEL
 
-    def begin(self, planned: list[Outcome], skipped: dict[str, str], command: str) -> None:
-        resumed = (self.folder / "run.json").exists()
-        saved = [field.name for field in fields(Outcome) if field.name != "trials"]
-        record = {
-            "format_version": FORMAT,
-            "id": self.record["id"] if resumed else uuid.uuid4().hex,
-            "command": command,
-            "versions": self.record["versions"] if resumed else versions(),
-            "configurations": [{name: getattr(outcome, name) for name in saved} for outcome in planned],
-            "skipped": skipped,
-        }
-        write_json(self.folder / "run.json", record)
-        configs = {self.home(outcome).name: outcome.settings for outcome in planned}
-        write_text(self.folder / "config.yaml", OmegaConf.to_yaml(configs if len(planned) > 1 else planned[0].settings))
+    def fold_models(self, outcome: Outcome) -> list[Path]:
+        """Format 1 kept a model per trial."""
+        return sorted(self.home(outcome).glob(f"seed*/{MODEL}"))
+
+    def begin(self, planned: list[Outcome], skipped: list[str], command: str) -> Path | None:
+        """Record the plan. Earlier trials that it does not take up move to a run of their own, which is returned."""
+        record = Record(FORMAT, uuid.uuid4().hex, command, versions(), planned, skipped)
+        stale = None
+        if self.exists:
+            earlier = self.record()
+            record = replace(record, id=earlier.id, versions=earlier.versions)
+            stale = self._set_aside(earlier, {outcome.key for outcome in planned})
+            for outcome in earlier.configurations:
+                _move(self.model_path(outcome, len(earlier.configurations)), self.model_path(outcome, len(planned)))
+        self._write(record)
         for draft in self.folder.glob("trials/*/.*.seed*"):  # left by a killed run
             shutil.rmtree(draft)
+        return stale
 
-    @contextmanager
-    def new_trial(self, outcome: Outcome, seed: int) -> Iterator[Path]:
-        """A folder to fill. It joins the record, and results.csv, only once it is whole."""
-        with replacing(self.home(outcome) / f"seed{seed}") as draft:
+    def add_trial(self, outcome: Outcome, result: Result, samples: pd.DataFrame, extras: Extras) -> None:
+        """The trial joins the record, and results.csv, only once it is whole."""
+        fold = f"_{safe_name(result.fold)}_{digest(result.fold)[:4]}" if result.fold else ""
+        flat = asdict(result)
+        flat |= flat.pop("scores")
+        with replacing(self.home(outcome) / f"seed{result.seed}{fold}") as draft:
             draft.mkdir()
-            yield draft
+            (draft / "samples.parquet").write_bytes(samples.to_parquet())
+            write_json(draft / "details.json", asdict(extras))
+            write_json(draft / "result.json", flat)
         with FileLock(self.folder / ".results.lock"):
-            write_csv(self.folder / "results.csv", results_table(self.outcomes()))
+            write_csv(self.folder / "results.csv", frames.results(self.outcomes()))
+
+    def _write(self, record: Record) -> None:
+        without_trials = [replace(outcome, trials=[]) for outcome in record.configurations]
+        write_json(self.folder / "run.json", asdict(replace(record, configurations=without_trials)))
+        settings = {self.home(outcome).name: outcome.settings for outcome in record.configurations}
+        shown = settings if len(settings) > 1 else record.configurations[0].settings
+        write_text(self.folder / "config.yaml", yaml.safe_dump(shown, sort_keys=False, allow_unicode=True))
+
+    def _set_aside(self, earlier: Record, kept: set[str]) -> Path | None:
+        count = len(earlier.configurations)
+        dropped = [outcome for outcome in earlier.configurations if outcome.key not in kept]
+        dropped = [one for one in dropped if any(self.home(one).glob("seed*")) or self.model_path(one, count).exists()]
+        if not dropped:
+            return None
+        aside = Run(self.folder / "stale" / str(len(list(self.folder.glob("stale/*"))) + 1))
+        aside._write(replace(earlier, format_version=FORMAT, configurations=dropped, skipped=[]))
+        for outcome in dropped:
+            _move(self.model_path(outcome, count), aside.model_path(outcome, len(dropped)))
+            _move(self.home(outcome), aside.home(outcome))
+        return aside.folder
+
+    def _parse_record(self, path: Path) -> Record:
+        content = json.loads(path.read_bytes())
+        version = content["format_version"]
+        require(version <= FORMAT, f"{self.folder} has format {version}, newer than this railfuse's; upgrade railfuse")
+        if version == 1:
+            from railfuse.runs import format1
+
+            content = format1.migrated(content)
+        return _checked(Record, content)
 
 
-def _read(path: Path, fix: str) -> dict[str, Any]:
+def _move(source: Path, target: Path) -> None:
+    if source != target and source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+
+def _trial(folder: Path) -> Trial:
+    return Trial(
+        _read(folder / "result.json", _parse_result, TRAIN_AGAIN),
+        functools.partial(_read, folder / "samples.parquet", _parse_samples, TRAIN_AGAIN),
+        functools.partial(_read, folder / "details.json", _parse_extras, TRAIN_AGAIN),
+    )
+
+
+def _parse_result(path: Path) -> Result:
+    flat = {"fold": ""} | json.loads(path.read_bytes())
+    named = {field.name: flat.pop(field.name) for field in fields(Result) if field.name != "scores"}
+    return _checked(Result, named | {"scores": flat})
+
+
+def _parse_samples(path: Path) -> pd.DataFrame:
+    samples = pd.read_parquet(path).rename(columns={"unit": "split_group"})  # as format 1 called it
+    if not set(samples) >= SAMPLE_COLUMNS:
+        raise ValueError("it lacks columns")
+    return samples
+
+
+def _parse_extras(path: Path) -> Extras:
+    return _checked(Extras, json.loads(path.read_bytes()))
+
+
+def _checked(kind: type[Content], content: Any) -> Content:
+    return _checker(kind).validate_python(content)
+
+
+_checker: Callable[[Any], pydantic.TypeAdapter] = functools.cache(pydantic.TypeAdapter)
+
+
+def _read(path: Path, parse: Callable[[Path], Content], fix: str) -> Content:
     try:
-        return json.loads(path.read_bytes())
-    except ValueError:
-        raise UserError(f"{path} is damaged; {fix}") from None
+        return parse(path)
+    except PermissionError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(f"{path} is damaged or missing; {fix}") from error

@@ -1,90 +1,183 @@
-"""A whole sweep: plan, run what is missing, then write the tables, the report and the mirror."""
+"""Carrying out a plan: run what is missing, then write the tables, the report and the mirror."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from railfuse.evaluation.comparison import Comparison
-from railfuse.evaluation.outcomes import panels
-from railfuse.reporting.tables import as_text
-from railfuse.runs import pool, tracking
-from railfuse.runs.plan import Configuration, Plan, check
-from railfuse.runs.store import Run, locked
+import pandas as pd
 
-Task = Callable[[], Any]
-Launcher = Callable[[Sequence[Task]], Iterator[tuple[int, Any]]]
+from railfuse.importing import own_code
+from railfuse.protocols import Fold
+from railfuse.reporting.tables import Table
+from railfuse.results.comparison import Comparison, compare
+from railfuse.runs import devices, pool, tracking
+from railfuse.runs.folders import locked
+from railfuse.runs.listener import Failure, Listener
+from railfuse.runs.plan import Plan, Planned
+from railfuse.runs.results import Results
+from railfuse.runs.resuming import take_up
+from railfuse.runs.store import Run
+from railfuse.runs.trial import attempt, fit_model, run_trial
+
+Work = Callable[[], Any]
+Launcher = Callable[[Path, Sequence[Work]], Iterator[tuple[int, Any]]]  # in a run's folder; gives places and results
 GPU_JOBS = 4  # each worker holds a CUDA context
+VIEWS = ("results.csv", "predictions.csv", "splits.csv", "summary.csv", "summary.md", "summary.tex", "report.html")
+OF_THE_MODEL = (
+    "Each model was fitted once more, on all the data, and has itself been tested on nothing. The scores above come "
+    "from the folds, whose models each saw only a part. The file may be copied alone: railfuse predict model=FILE"
+)
 
 
-def sweep(plan: Plan, run: Run, command: str, jobs: int | None, launcher: Launcher | None = None) -> list[str]:
-    """Returns the trials that failed, each with its reason."""
-    planned = [configuration.outcome for configuration in plan.configurations]
-    done, settled = run.earlier(planned)
-    check(plan, settled, done, here=launcher is None)
-    with locked(run.folder):
-        done, _ = run.earlier(planned)  # another run may have ended meanwhile
-        run.begin([configuration.outcome for configuration in plan.configurations], plan.skipped, command)
-        for reason in plan.skipped.values():
-            print(f"Skipped {reason}")
-        missing = [(c, s) for c in plan.configurations for s in range(c.seeds) if (c.outcome.key, s) not in done]
-        print(f"{len(missing)} trials to run{f', {len(done)} already done' * bool(done)}, in {run.folder}", flush=True)
-        failures = []
-        if missing:
-            # The report is written last, and so marks the tables as current.
-            (run.folder / "report.html").unlink(missing_ok=True)
-            failures = _train(run, missing, jobs, launcher)
-        _conclude(run, failures)
-    return failures
+@dataclass
+class Sweep:
+    """One pass over a plan.
 
+    Parameters
+    ----------
+    plan, run : what to do, and the folder to do it in.
+    command : how to repeat it.
+    jobs : trials at a time, or None to choose.
+    launcher : runs the work elsewhere, in place of the local pool.
+    listener : hears the progress.
+    """
 
-def _train(
-    run: Run, missing: list[tuple[Configuration, int]], jobs: int | None, launcher: Launcher | None
-) -> list[str]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    plan: Plan
+    run: Run
+    command: str
+    jobs: int | None
+    launcher: Launcher | None
+    listener: Listener
+    failures: list[Failure] = field(default_factory=list, init=False)
+    without_model: dict[str, str] = field(default_factory=dict, init=False)  # why, by key
 
-    from railfuse.runs.trial import attempt
+    def carry_out(self) -> Results:
+        planned = self.plan.planned
+        done = take_up(self.run, planned)
+        self._prepare([one for one in planned if self._missing_folds(one, done) or not self._model_path(one).exists()])
+        with locked(self.run.folder):
+            done = take_up(self.run, planned)  # another run may have ended meanwhile
+            stale = self.run.begin([one.outcome for one in planned], self.plan.skipped, self.command)
+            if stale:
+                self.listener.note(f"Trials by an earlier version of their method are stale, and were moved to {stale}")
+            for reason in self.plan.skipped:
+                self.listener.note(f"Skipped {reason}")
+            trials = [(one, fold) for one in planned for fold in self._missing_folds(one, done)]
+            models = [one for one in planned if not self._model_path(one).exists()]
+            self.listener.started(self.run.folder, len(trials), len(done))
+            if trials or models:  # the report is written last, and so marks the tables as current
+                (self.run.folder / "report.html").unlink(missing_ok=True)
+            with closing(self._work(trials, models)) as work:
+                next(work)
+                return self._conclude(finish=lambda: next(work, None))
 
-    tasks = [partial(attempt, run, configuration, seed) for configuration, seed in missing]
-    if not jobs:
-        on_gpu = any(configuration.device != "cpu" for configuration, _ in missing)
-        jobs = min(pool.default_jobs(), GPU_JOBS) if on_gpu else pool.default_jobs()
-    failures, on_terminal = [], sys.stdout.isatty()
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    # No refreshing thread and no redirection, since workers are forked from here.
-    quiet = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False, "transient": True}
-    with Progress(*columns, console=Console(), disable=not on_terminal, **quiet) as bar:  # type: ignore[arg-type]
-        progress = bar.add_task("Training", total=len(tasks))
-        ended = launcher(tasks) if launcher else pool.run_all(tasks, jobs, bar.refresh)
-        for count, (place, result) in enumerate(ended, start=1):
-            outcome, seed = missing[place][0].outcome, missing[place][1]
-            name = f"{outcome.name} on {outcome.setting}, seed {seed}"
-            bar.advance(progress)
-            if isinstance(result, str):
-                failures.append(f"{name}: {result}")
-            if not on_terminal:
-                failed = isinstance(result, str)
-                said = "failed" if failed else f"accuracy {result['accuracy']:.3f} in {result['fit_seconds']:.1f} s"
-                print(f"[{count}/{len(tasks)}] {name}: {said}", flush=True)
-    return failures
+    def _missing_folds(self, one: Planned, done: set[tuple[str, int, str]]) -> list[Fold]:
+        return [fold for fold in one.folds if (one.outcome.key, fold.seed, fold.name) not in done]
 
+    def _model_path(self, one: Planned) -> Path:
+        return self.run.model_path(one.outcome, len(self.plan.planned))
 
-def _conclude(run: Run, failures: list[str]) -> None:
-    outcomes = run.outcomes()
-    if not outcomes:
-        return
-    with pool.workers([partial(tracking.try_mirror, run)], 1) as start:
-        mirrored = start(0)  # while the report is drawn
-        comparisons = [Comparison(panel) for panel in panels(outcomes)]
-        print(f"\n{as_text(comparisons)}\n", flush=True)
-        from railfuse.reporting.records import FILES
+    def _prepare(self, pending: list[Planned]) -> None:
+        """Downloads, imports and devices, once. A cluster's GPUs are not on its login node, so its jobs choose."""
+        wanted = set()
+        for one in pending:
+            with own_code(f"preparing {one.outcome.method}"):
+                usable = one.method.usable(one.samples)
+                one.method.prepare(usable)
+            if one.device not in ("auto", "cpu") or one.method.uses_gpu(usable):
+                wanted.add(one.device)
+        chosen = [] if self.launcher else [self._try_device(device) for device in sorted(wanted)]
+        if not self.jobs:
+            self.jobs = pool.default_jobs() if set(chosen) <= {"cpu"} else min(pool.default_jobs(), GPU_JOBS)
 
-        if not all((run.folder / name).exists() for name in FILES):
-            from railfuse.reporting.report import write_report
+    def _try_device(self, wanted: str) -> str:
+        if wanted == "cpu" or not devices.lists_a_gpu():
+            return devices.choose_device(wanted)
+        with pool.workers([partial(devices.choose_device, wanted)], 1) as start:
+            chosen = start(0).result()
+        if chosen == "cpu":
+            self.listener.note("A GPU is listed but does not work, so the CPU is used; device=cuda says why")
+        return chosen
 
-            notes = [f"Skipped {reason}." for reason in run.record["skipped"].values()]
-            notes += [f"Failed: {failure}." for failure in failures]
-            write_report(run.folder, comparisons, [run.record["command"]], notes)
-        print(f"Results and report: {run.folder / 'report.html'}", flush=True)
-        print(tracking.NOT_MIRRORED.format("its process was killed") if mirrored.exception() else mirrored.result())
+    def _work(self, trials: list[tuple[Planned, Fold]], models: list[Planned]) -> Generator[None, None, None]:
+        """Pauses once when the trials have ended, so that their report is drawn while the models are still fitted."""
+        work = [self._guarded(one, partial(run_trial, self.run, one, fold), f"{fold.seed}") for one, fold in trials]
+        work += [self._guarded(one, partial(fit_model, one, self._model_path(one)), "_model") for one in models]
+        left = len(trials)
+        if not left:
+            yield
+        if not work:
+            return
+        ended = (
+            self.launcher(self.run.folder, work) if self.launcher else pool.run_all(work, self.jobs or 1, self.listener)
+        )
+        for place, result in ended:
+            if place >= len(trials):
+                self._model_ended(models[place - len(trials)], result)
+                continue
+            self._trial_ended(*trials[place], result)
+            left -= 1
+            if not left:
+                yield
+
+    def _guarded(self, one: Planned, work: Work, name: str) -> Work:
+        return partial(attempt, work, one.method, self.run.home(one.outcome) / f"failure{name}.txt")
+
+    def _trial_ended(self, one: Planned, fold: Fold, result: Any) -> None:
+        name = ", ".join(filter(None, [f"{one.outcome.name} on {one.outcome.setting}", fold.name, f"seed {fold.seed}"]))
+        if isinstance(result, Failure):
+            self.failures.append(replace(result, name=name))
+        self.listener.finished(name, result)
+
+    def _model_ended(self, one: Planned, result: Failure | str) -> None:
+        if isinstance(result, Failure):
+            self.failures.append(replace(result, name=f"{one.outcome.name} on {one.outcome.setting}, the model"))
+        if result:
+            self.without_model[one.outcome.key] = result.reason if isinstance(result, Failure) else result
+
+    def _conclude(self, finish: Callable[[], None]) -> Results:
+        """`finish` waits for the models."""
+        comparisons = compare(self.run.outcomes())
+        notes = []
+        if comparisons:
+            with pool.workers([partial(tracking.try_mirror, self.run)], 1) as start:
+                mirrored = start(0)
+                self._report(comparisons, finish)
+                notes.append(
+                    tracking.NOT_MIRRORED.format("its process was killed")
+                    if mirrored.exception()
+                    else mirrored.result()
+                )
+        finish()
+        paths = {one.outcome.key: self._model_path(one) for one in self.plan.planned}
+        scored = [outcome for comparison in comparisons for outcome in comparison.outcomes]
+        notes += [
+            f"No model of {one.name}: {self.without_model[one.key]}" for one in scored if one.key in self.without_model
+        ]
+        models = [paths[one.key] for one in scored if paths[one.key].exists()]
+        return Results(self.run.folder, comparisons, models, self.plan.skipped, self.failures, notes)
+
+    def _report(self, comparisons: list[Comparison], finish: Callable[[], None]) -> None:
+        if all((self.run.folder / name).exists() for name in VIEWS):
+            return
+        from railfuse.reporting.report import draw_report, finish_report
+
+        notes = [f"Skipped {reason}." for reason in self.plan.skipped]
+        notes += [f"Failed: {failure}." for failure in self.failures]
+        page = draw_report(self.run.folder, comparisons, notes)
+        finish()
+        finish_report(page, self._model_table(), [self.command])
+
+    def _model_table(self) -> Table:
+        rows = []
+        for one in self.plan.planned:
+            path = self._model_path(one)
+            file = path.relative_to(self.run.folder).as_posix()
+            where = file if path.exists() else f"none: {self.without_model.get(one.outcome.key)}"
+            takes = one.method.usable(one.samples).contents()
+            rows.append((one.outcome.name, one.outcome.dataset, f"{len(one.samples):,}", takes, where))
+        frame = pd.DataFrame(rows, columns=["Method", "Data", "Samples", "Takes", "File"])
+        return Table.of("Fitted on all the data", frame, OF_THE_MODEL)

@@ -3,22 +3,24 @@
 import logging
 import math
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
-from railfuse.evaluation.metrics import METRICS
-from railfuse.evaluation.outcomes import Outcome, Trial, flatten
-from railfuse.files import OUTPUTS, replacing
+from railfuse.files import OUTPUTS, replacing, safe_name
+from railfuse.results.records import Outcome, Trial
 from railfuse.runs.store import Run
 
 EXPERIMENT = "railfuse"
 LOCKED_SECONDS = 10
+OTHER_WRITER_SECONDS = 600
+KEY = re.compile(r"\w[\w -]{0,60}")  # one part of a name that MLflow takes
+LONGEST_VALUE = 500
 SQLITE = "sqlite:///"
 NOT_MIRRORED = "Not mirrored to MLflow ({}). The results are safe; the same command with this output_dir mirrors them."
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_DISABLE_AGENT_HINT": "1"}
@@ -30,7 +32,10 @@ def tracking_uri() -> str:
 
 
 def _sqlite_uri(path: Path) -> str:
-    return SQLITE + quote(path.absolute().as_posix(), safe="/:")
+    """SQLAlchemy's releases differ in whether a path is percent-quoted, so it writes the address itself."""
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=path.absolute().as_posix()).render_as_string()
 
 
 @contextmanager
@@ -39,6 +44,7 @@ def connect() -> Iterator[tuple[Any, str]]:
     os.environ.update(OFFLINE | {name: os.environ.get(name, value) for name, value in IMPATIENT.items()})
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     from mlflow import MlflowClient
+    from sqlalchemy import make_url
 
     for name in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -47,14 +53,13 @@ def connect() -> Iterator[tuple[Any, str]]:
         client = MlflowClient(uri)
         yield client, _experiment(client, None)
         return
-    path = Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])).absolute()
+    path = Path(make_url(uri).database or "").absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock"), timeout=600):
+    with FileLock(path.with_name(f".{path.name}.lock"), timeout=OTHER_WRITER_SECONDS):
         if not path.exists():
             _create(path)
-        with closing(
-            sqlite3.connect(path, timeout=LOCKED_SECONDS)
-        ) as probe:  # MLflow would retry a locked store for minutes
+        # MLflow would retry a locked store for minutes.
+        with closing(sqlite3.connect(path, timeout=LOCKED_SECONDS)) as probe:
             probe.execute("BEGIN IMMEDIATE")
         client = MlflowClient(uri)
         yield client, _experiment(client, path.with_name("mlartifacts").as_uri())
@@ -70,9 +75,11 @@ def _create(path: Path) -> None:
 
 def _experiment(client: Any, artifacts: str | None) -> str:
     """A deleted experiment keeps its name, so its successor is numbered."""
-    name, number = EXPERIMENT, 1
+    name = EXPERIMENT
+    number = 1
     while (found := client.get_experiment_by_name(name)) and found.lifecycle_stage != "active":
-        name, number = f"{EXPERIMENT}-{number + 1}", number + 1
+        number += 1
+        name = f"{EXPERIMENT}-{number}"
     return found.experiment_id if found else client.create_experiment(name, artifacts)
 
 
@@ -89,7 +96,8 @@ def mirror(run: Run, client: Any, experiment: str) -> int:
     """Add the trials that MLflow lacks. One that was cut off is completed in place, never repeated."""
     from mlflow.entities import ViewType
 
-    run_id, page = run.record["id"], None
+    run_id = run.record().id
+    page = None
     known: dict[str, Any] = {}
     while page is None or page.token:
         ours = f"tags.`railfuse.run` = '{run_id}'"
@@ -103,29 +111,28 @@ def mirror(run: Run, client: Any, experiment: str) -> int:
     added = 0
     for outcome in run.outcomes():
         name = f"{outcome.name} | {outcome.setting}"
-        missing = [t for seed, t in outcome.trials.items() if not _closed(known.get(f"{outcome.key}/{seed}"))]
+        missing = [trial for trial in outcome.trials if not _closed(known.get(_key(outcome, trial)))]
         if not missing and _closed(known.get(outcome.key)):
             continue
-        parent = opened(outcome.key, name, min(map(_start, outcome.trials.values())))
+        parent = opened(outcome.key, name, min(map(_start, outcome.trials)))
         if parent.lifecycle_stage == "active":
-            means = {metric: [(0, outcome.values(metric).mean())] for metric in METRICS}
-            _log(client, parent.run_id, outcome, {}, means, max(t.details["finished"] for t in outcome.trials.values()))
+            means = {metric: [(0, mean)] for metric, mean in outcome.scores.values.mean().items()}
+            _log(client, parent.run_id, outcome, {}, means, max(trial.extras.finished for trial in outcome.trials))
         for trial in missing:
-            seed = trial.result["seed"]
-            child = opened(
-                f"{outcome.key}/{seed}", f"seed {seed} | {name}", _start(trial), **{"mlflow.parentRunId": parent.run_id}
-            )
-            metrics = {metric: [(0, trial.result[metric])] for metric in (*METRICS, "fit_seconds")}
-            _log(
-                client,
-                child.run_id,
-                outcome,
-                {"seed": seed},
-                metrics | trial.details["curves"],
-                trial.details["finished"],
-            )
+            result = trial.result
+            which = {"seed": result.seed} | ({"fold": result.fold} if result.fold else {})
+            title = " | ".join([*(f"{key} {value}" for key, value in which.items()), name])
+            child = opened(_key(outcome, trial), title, _start(trial), **{"mlflow.parentRunId": parent.run_id})
+            scores = {
+                metric: [(0, value)] for metric, value in (result.scores | {"fit_seconds": result.fit_seconds}).items()
+            }
+            _log(client, child.run_id, outcome, which, trial.extras.curves | scores, trial.extras.finished)
         added += len(missing)
     return added
+
+
+def _key(outcome: Outcome, trial: Trial) -> str:
+    return "/".join(filter(None, [outcome.key, str(trial.result.seed), trial.result.fold]))
 
 
 def _closed(info: Any) -> bool:
@@ -134,22 +141,33 @@ def _closed(info: Any) -> bool:
 
 
 def _start(trial: Trial) -> float:
-    return trial.details["finished"] - trial.result["fit_seconds"]
+    return trial.extras.finished - trial.result.fit_seconds
 
 
 def _log(client: Any, run_id: str, outcome: Outcome, extra: dict, series: dict[str, list], finished: float) -> None:
     from mlflow.entities import Metric, Param
 
     stamp = int(1000 * finished)
-    chosen = {name: value for name, value in outcome.columns.items() if "." not in name}
-    settings = {name: value for name, value in flatten(outcome.settings).items() if "_target_" not in name}
-    logged = client.get_run(run_id).data.params if not extra else {}  # a parent may be logged again, with more seeds
-    params = [Param(name, str(value)) for name, value in (settings | chosen | extra).items() if name not in logged]
+    chosen = {name: value for name, value in outcome.columns.items() if name not in outcome.swept}
+    values = _flat(outcome.settings) | chosen | extra
+    logged = client.get_run(run_id).data.params  # a parent is logged again when it gains seeds
+    params = [Param(name, str(value)[:LONGEST_VALUE]) for name, value in values.items() if name not in logged]
     metrics = [
-        Metric(name, value, stamp, step)
+        Metric(safe_name(name) or "unnamed", value, stamp, step)
         for name, points in series.items()
         for step, value in points
         if math.isfinite(value)
     ]
     client.log_batch(run_id, metrics, params)
     client.set_terminated(run_id, end_time=stamp)
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted name. A mapping with keys that MLflow would refuse, as a user's class names may be, stays one value."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        if isinstance(value, dict) and (not prefix or all(map(KEY.fullmatch, value))):
+            flat |= _flat(value, f"{prefix}{name}.")
+        elif name != "_target_":
+            flat[prefix + name] = value
+    return flat

@@ -1,9 +1,11 @@
-"""One configuration and one seed: split, fit, predict, score and save."""
+"""The work of one worker: a trial on one fold, or the model on all the data."""
 
+import random
 import sys
 import time
-import traceback
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,82 +13,123 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from railfuse.data.samples import Samples
-from railfuse.errors import UserError
-from railfuse.evaluation.metrics import scores
-from railfuse.evaluation.robustness import robustness
-from railfuse.files import write_json, write_text
-from railfuse.methods import storage
+from railfuse.errors import OwnCodeError, UserError, traceback_of
+from railfuse.files import write_text
 from railfuse.methods.base import Method
 from railfuse.methods.model import Model
-from railfuse.runs.building import build_method
-from railfuse.runs.plan import Configuration, choose_device
+from railfuse.methods.own.wrapper import Wrapper
+from railfuse.methods.storage.encoding import NotStorable
+from railfuse.protocols import Fold
+from railfuse.results.records import Embeddings, Extras, Result
+from railfuse.runs.devices import choose_device
+from railfuse.runs.listener import Failure
+from railfuse.runs.plan import Planned
 from railfuse.runs.store import Run, versions
+from railfuse.tags import tag_of
+from railfuse.tasks.base import Tested
+from railfuse.tasks.robustness import robustness
 
+MODEL_SEED = 0
 EMBEDDED = 300  # test samples that t-SNE draws
+LEAST_EMBEDDED = 5
+PERPLEXITY = 30
+TSNE_ITERATIONS = 500
+LONGEST_REASON = 200
 
 
-def attempt(run: Run, configuration: Configuration, seed: int) -> dict[str, Any] | str:
-    """The trial's result, or why it failed. A full disk or the like is raised, since no other trial can do better."""
+def attempt(work: Callable[[], Any], method: Method, log: Path) -> Any:
+    """What the work gives, or a `Failure`. A full disk or the like is raised, since no other trial can do better."""
     try:
-        return run_trial(run, configuration, seed)
-    except OSError:
-        raise
+        return work()
     except (UserError, FloatingPointError) as error:
-        return str(error)
+        return Failure(str(error))
     except MemoryError:
-        return "out of memory; lower jobs="
+        return Failure("out of memory; lower jobs=")
     except Exception as error:
-        log = run.home(configuration.outcome) / f"failure{seed}.txt"
-        write_text(log, traceback.format_exc())
-        return f"{type(error).__name__}: {' '.join(str(error).split())[:200]} (traceback in {log})"
+        is_own = isinstance(method, Wrapper) or not tag_of(type(method))
+        is_wrong_path = is_own and isinstance(error, FileNotFoundError)
+        if isinstance(error, OSError) and not is_wrong_path:
+            raise
+        cause = error.__cause__ if isinstance(error, OwnCodeError) and error.__cause__ else error
+        traceback = traceback_of(cause) if is_own else traceback_of(cause, whole=True)
+        write_text(log, traceback)
+        reason = f"{type(cause).__name__}: {' '.join(str(cause).split())[:LONGEST_REASON]} (traceback in {log})"
+        return Failure(reason, traceback if is_own else "")
 
 
-def run_trial(run: Run, configuration: Configuration, seed: int) -> dict[str, Any]:
-    outcome, samples = configuration.outcome, configuration.samples
-    train_rows, test_rows = configuration.split.sides(samples, seed)
-    train, test = samples.take(train_rows), samples.take(test_rows)
-    method = build_method(outcome.settings, seed=seed)
-    method.device = choose_device(configuration.device)
-    # One thread a trial: seeds are what runs in parallel, and a result must not depend on `jobs`.
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
-    with threadpool_limits(1):
+def run_trial(run: Run, planned: Planned, fold: Fold) -> Result:
+    samples = planned.protocol.prepare(planned.samples)
+    test = samples.take(fold.test)
+    task = planned.task
+    noise_db = planned.outcome.identity.noise_db
+    with _fresh_method(planned, fold.seed) as method:
         started = time.perf_counter()
-        method.fit(train)
+        task.learn(method, samples.take(fold.train))
         seconds = time.perf_counter() - started
-        # Rounded, so that any reader of predictions.csv sees the ties that were scored.
-        probabilities = method.predict_proba(test.without_labels()).round(10)
-        details = asdict(method.details()) | {"versions": versions(), "finished": time.time()}
-        if seed == 0:
-            details["embeddings"] = _embeddings(method, test)
-        if outcome.settings["noise_db"] is not None:
-            details["robustness"] = robustness(method, test, outcome.settings["noise_db"])
-        model = Model.of(method, train, outcome.settings["dataset"].get("window_s"))
+        outputs = task.outputs(method, test)
+        details = method.details()
+        bars = {title: dict(values) for title, values in details.bars.items()}
+        extras = Extras(dict(details.curves), bars, versions(), finished=time.time())
+        if fold.seed == 0:
+            extras.embeddings = _embeddings(method, test)
+        if noise_db is not None:
+            extras.robustness = robustness(task, method, test, noise_db)
 
-    result = {"seed": seed} | scores(samples.codes[test_rows], probabilities)
-    result |= {"fit_seconds": round(seconds, 3), "trained": len(train), "tested": len(test)}
-    table = samples.meta[["sample", "group", "unit", "label"]].assign(side="train")
-    table.loc[test_rows, "side"] = "test"
-    table = table.join(pd.DataFrame(probabilities, index=test_rows).add_prefix("p"))
-    with run.new_trial(outcome, seed) as folder:
-        storage.save(model, folder / "model.safetensors")
-        (folder / "samples.parquet").write_bytes(table.to_parquet())
-        write_json(folder / "details.json", details)
-        write_json(folder / "result.json", result)
+    scores = task.scores(Tested(samples.classes, test.codes, outputs))
+    result = Result(fold.seed, fold.name, scores, round(seconds, 3), len(fold.train), len(fold.test))
+    run.add_trial(planned.outcome, result, _sample_table(samples, fold, outputs), extras)
     return result
 
 
-def _embeddings(method: Method, test: Samples) -> dict[str, Any]:
+def fit_model(planned: Planned, path: Path) -> str:
+    """Fit on all the data and store that. Returns why it cannot be stored, if it cannot.
+
+    Its inner splits keep the real groups whole even under `split=paper`, since it is meant for unseen specimens.
+    """
+    with _fresh_method(planned, MODEL_SEED) as method:
+        planned.task.learn(method, planned.samples)
+        try:
+            Model.of(method, planned.samples).save(path)
+        except NotStorable as error:
+            return str(error)
+    return ""
+
+
+def seed_globally(seed: int) -> None:
+    """For the user's code that draws from the libraries' own generators."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+@contextmanager
+def _fresh_method(planned: Planned, seed: int) -> Iterator[Method]:
+    """On one thread: seeds are what runs in parallel, and a result must not depend on `jobs`."""
+    method = planned.method
+    device = choose_device(planned.device) if method.uses_gpu(method.usable(planned.samples)) else "cpu"
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    seed_globally(seed)
+    with threadpool_limits(1):
+        yield method.unfitted(seed, device)
+
+
+def _sample_table(samples: Samples, fold: Fold, outputs: np.ndarray) -> pd.DataFrame:
+    table = samples.meta[["sample", "group", "split_group", "label"]].astype(str).assign(side="unused")
+    table.loc[fold.train, "side"] = "train"
+    table.loc[fold.test, "side"] = "test"
+    return table.join(pd.DataFrame(outputs, index=fold.test).add_prefix("p"))
+
+
+def _embeddings(method: Method, test: Samples) -> Embeddings:
     test = test.take(np.sort(np.random.default_rng(0).permutation(len(test))[:EMBEDDED]))
-    layers = method.layers(test) if len(test) > 4 else {}
+    layers = method.layers(test) if len(test) >= LEAST_EMBEDDED else {}
     if not layers:
-        return {}
+        return Embeddings()
     from sklearn.manifold import TSNE
 
-    tsne = TSNE(perplexity=min(30, (len(test) - 1) / 3), max_iter=500, random_state=0)
-    points = {
-        name: tsne.fit_transform(values).astype(float).round(2)
-        for name, values in layers.items()
-        if values.std(0).any()
-    }
-    return {"labels": test.labels, "layers": points}
+    tsne = TSNE(perplexity=min(PERPLEXITY, (len(test) - 1) / 3), max_iter=TSNE_ITERATIONS, random_state=0)
+    varied = {name: values for name, values in layers.items() if values.std(0).any()}
+    points = {name: tsne.fit_transform(values).astype(float).round(2).tolist() for name, values in varied.items()}
+    return Embeddings(test.labels.tolist(), points)

@@ -16,18 +16,31 @@ from railfuse.files import OUTPUTS, digest, replacing
 
 # Writes recordings into a folder, given a random generator and a scale, and returns the manifest's rows.
 Simulator = Callable[[Path, np.random.Generator, float], list[dict]]
+MAX_SCALE = 1000
 
 
 @dataclass(kw_only=True)
 class Simulated(Manifest):
+    """A simulated dataset or, given a `path`, the user's own under the same settings.
+
+    Parameters
+    ----------
+    simulator : writes ordinary files and gives the manifest's rows.
+    scale : the amount of data, against the paper's.
+    seed : of the simulation.
+
+    The others are `Manifest`'s.
+    """
+
     simulator: Simulator
-    scale: float = 1.0  # the amount of data, against the paper's
+    scale: float = 1.0
     seed: int = 0
 
     def sheet(self, notes: list[str]) -> Sheet:
         if self.path:
             return super().sheet(notes)
-        require(0 < self.scale <= 1000, f"dataset.scale must be above 0 and at most 1000, got {self.scale}")
+        require(0 < self.scale <= MAX_SCALE, f"dataset.scale must be above 0 and at most {MAX_SCALE}, got {self.scale}")
+        require(self.seed >= 0, f"dataset.seed must be 0 or more, got {self.seed}")
         stamp = digest(code_stamp(Path(__file__).parent), self.seed, float(self.scale))[:8]
         folder = (OUTPUTS / "simulated" / f"{self.simulator.__name__}-{stamp}").absolute()
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Grouped
 from railfuse.features import backbone
+from railfuse.protocols import Grouped
 
 Peer = Callable[[np.ndarray, int], tuple[np.ndarray, Any]]  # a training mask and a seed give features and a classifier
 

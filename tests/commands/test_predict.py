@@ -22,8 +22,8 @@ def test_verdicts_from_the_command_and_from_python(railfuse, trained):
     assert list(predictions) == ["sample", "recording", "group", "predicted", "p_bad", "p_good"]
     assert verdicts["predicted"].tolist() == ["bad", "bad", "good", "good"] and not verdicts["unfamiliar"].any()
     model = package.load_model("run", "svm")
-    each = [m.method.predict_proba(model.read("new")) for m in model.models]
-    np.testing.assert_allclose(predictions[["p_bad", "p_good"]], np.mean(each, axis=0))
+    [whole] = model.models
+    np.testing.assert_allclose(predictions[["p_bad", "p_good"]], whole.method.predict_proba(model.read("new")))
     np.testing.assert_allclose(model.predict("new").verdicts["confidence"], verdicts["confidence"])
 
 
@@ -51,7 +51,7 @@ def test_what_is_missing_is_named(railfuse, trained):
     edit("new/manifest.csv", lambda table: table.drop(columns="sound"))
     railfuse(*trained, "input=new", "output_dir=out").refused("needs sound")
     assert not Path("out").exists()
-    next(Path("run").glob("trials/svm*/seed1/model.safetensors")).write_bytes(b"cut")
+    next(Path("run").glob("models/svm*/model.safetensors")).write_bytes(b"cut")
     railfuse(*trained, "input=new").refused("damaged")
 
 

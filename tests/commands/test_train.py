@@ -10,11 +10,13 @@ import pytest
 from fakes import edit, recordings, train_on
 from sklearn import metrics
 
-from railfuse.commands.config import Request
+from railfuse.commands.config import configs
+from railfuse.commands.request import Request
 from railfuse.commands.usage import COMMANDS, options
-from railfuse.evaluation.metrics import METRICS
 from railfuse.runs import tracking
+from railfuse.tasks import Classify
 
+METRICS = list(Classify.metrics)
 QUICK = "method.epochs=3", "method.width=16"
 
 
@@ -46,7 +48,7 @@ def test_files_scikit_learn_and_mlflow_agree(railfuse):
             "mcc": metrics.matthews_corrcoef(true, predicted),
             "kappa": metrics.cohen_kappa_score(true, predicted),
         }
-        assert table.loc[key, list(METRICS)].to_dict() == pytest.approx(expected)
+        assert table.loc[key, METRICS].to_dict() == pytest.approx(expected)
         assert {name: children[key].data.metrics[name] for name in METRICS} == pytest.approx(expected)
         assert parents[children[key].data.tags["mlflow.parentRunId"]].data.params["ablation"] == key[0]
         assert client.get_metric_history(children[key].info.run_id, "loss_task")
@@ -97,18 +99,14 @@ def test_leakage_shows_the_gap_and_a_fixed_split_bootstraps_groups(railfuse):
 
 @pytest.mark.parametrize("name", options("experiment"))
 def test_every_experiment_composes_and_takes_another_dataset(name):
-    configs = Request.parse("config", [f"experiment={name}", "dataset=manifest", "dataset.path=a.csv"]).configs()
-    assert len(configs) > 1 and {config.dataset.path for config, _ in configs} == {"a.csv"}
+    found = configs("config", Request.parse([f"experiment={name}", "dataset=manifest", "dataset.path=a.csv"]))
+    assert len(found) > 1 and {config.nodes["dataset"]["path"] for config in found} == {"a.csv"}
 
 
 def test_the_field_experiment_has_its_variants_settings():
-    method = Request.parse("config", ["experiment=mfl_field"]).configs()[0][0].method
-    assert (method.neurons, method.particles, method.emphasis.spacing, method.class_weights.shelling) == (
-        10,
-        15,
-        1.5,
-        1.5,
-    )
+    method = configs("config", Request.parse(["experiment=mfl_field", "variant.neurons=12"]))[0].nodes["method"]
+    assert (method["neurons"], method["particles"]) == (12, 15)
+    assert method["emphasis"]["spacing"] == method["class_weights"]["shelling"] == 1.5
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_windows_are_aligned_across_rates_and_the_rest_is_counted():
     np.save("slow.npy", np.arange(260) / 100)
     np.save("fast.npy", np.arange(3500) / 1000)
     np.save("short.npy", np.ones(50))
-    samples = table("label,a,b,a_rate,rate\nx,slow.npy#1,fast.npy#1,100,1000\ny,short.npy,fast.npy#1,100,1000\n")
+    samples = table("label,a,b,a_rate,rate\nx,slow.npy#1,fast.npy#1,100,1000\ny,short.npy#1,fast.npy#1,100,1000\n")
     slow, fast = samples.modalities.values()
     assert [s[0, 0] for s in slow.take([0, 1])] == [s[0, 0] for s in fast.take([0, 1])] == [0, 1]
     assert (slow.lengths().tolist(), fast.lengths().tolist()) == ([100, 100, 50], [1000, 1000, 500])
@@ -98,7 +98,8 @@ def test_recordings_are_resampled_to_the_lowest_rate():
     samples = table("label,sound\na,8000.wav\nb,44100.wav\n")
     one, other = samples.modalities["sound"].values()
     np.testing.assert_allclose(other[:, 100:-100], one[:, 100:-100], atol=1e-3)
-    assert "resampled from 44100 to 8000 Hz" in samples.notes[0]
+    np.testing.assert_allclose(one[0, 100:-100], soundfile.read("8000.wav")[0][100:-100], atol=1e-3)
+    assert "resampled from 44100 to 8000 Hz, and all limited to 3200 Hz" in samples.notes[-1]
 
 
 def test_channels_are_matched_by_name():
@@ -129,7 +130,7 @@ def test_copies_never_lie_on_both_sides_and_are_reported():
     for seed in range(12):
         tested = set(samples.column("group")[Grouped().sides(samples, seed)[1]])
         assert ("g00" in tested) == ("g01" in tested)
-    assert suspicions(samples, Manifest(path=str(path)).sheet([]), "label") == ["copies: r01.csv repeats r00.csv"]
+    assert suspicions(samples) == ["copies: r01.csv repeats r00.csv"]
 
 
 def test_dead_and_clipped_channels_and_a_giveaway_are_reported():
@@ -138,7 +139,7 @@ def test_dead_and_clipped_channels_and_a_giveaway_are_reported():
         edit(f"data/{name}.csv", lambda t: t.assign(mic=0))
     edit("data/r10.csv", lambda t: t.assign(acc=t["acc"].astype(float).clip(-1, 1)))
     edit(path, lambda t: t.assign(operator=t["label"].map({"bad": "day", "good": "night"}), load=[1, 2] * 4))
-    found = suspicions(load(path), Manifest(path=str(path)).sheet([]), "label")
+    found = suspicions(load(path))
     starts = ["sound is constant in 4 samples", "vibration is clipped in 2 samples: r10.csv", "column operator gives"]
     assert len(found) == 3 and all(map(str.startswith, found, starts))
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Fixed, Grouped, Paper, inner_splits
+from railfuse.data.splits import Fixed, Grouped, Paper
 from railfuse.errors import UserError
+from railfuse.protocols.folds import inner_splits
 
 
 def layout(labels, groups, **meta):
@@ -41,8 +42,10 @@ def test_inner_splits_are_of_the_outer_kind():
     for split, shared in ((Grouped(), False), (Paper(), True)):
         groups = samples.column("group")
         sides = inner_splits(split.prepare(samples), 4, 0)
-        assert any(set(groups[fit]) & set(groups[check]) for fit, check in sides) == shared == split.leaks(samples)
-    assert inner_splits(layout("aabb", "1123"), 4, 0) == [] and not Paper().leaks(layout("ab", "12"))
+        assert (
+            any(set(groups[fit]) & set(groups[check]) for fit, check in sides) == shared == split.caption(samples).leaky
+        )
+    assert inner_splits(layout("aabb", "1123"), 4, 0) == [] and not Paper().caption(layout("ab", "12")).leaky
 
 
 def test_fixed_follows_the_column():

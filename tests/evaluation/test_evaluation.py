@@ -4,9 +4,10 @@ import scipy.stats
 from fakes import paired
 from sklearn import metrics as reference
 
-from railfuse.evaluation.metrics import calibration_error, scores, weighted_scores
-from railfuse.evaluation.robustness import spoil
-from railfuse.evaluation.statistics import corrected_t, from_draws, holm
+from railfuse.protocols.statistics import corrected_t, from_draws, holm
+from railfuse.tasks import Classify, base
+from railfuse.tasks.metrics import calibration_error, weighted_scores
+from railfuse.tasks.robustness import spoil
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -28,7 +29,7 @@ def test_metrics_equal_scikit_learns(seed):
 
 
 def test_an_undefined_metric_is_nan():
-    found = scores(np.array([0, 0]), np.array([[0.9, 0.1], [0.8, 0.2]]))
+    found = Classify().scores(base.Tested(["a", "b"], np.array([0, 0]), np.array([[0.9, 0.1], [0.8, 0.2]])))
     assert found["accuracy"] == 1 and np.isnan(found["auc"]) and np.isnan(found["kappa"])
 
 

@@ -82,7 +82,7 @@ def test_planes_keep_time_across_and_frequency_down():
     )
 
 
-def test_a_convolutional_backbone_works_and_a_missing_one_names_the_fix(capsys):
+def test_a_convolutional_backbone_works_and_a_missing_one_names_the_fix(caplog):
     from transformers import ResNetConfig, ResNetModel
 
     ResNetModel(ResNetConfig(embedding_size=4, hidden_sizes=[4, 8], depths=[1, 1], layer_type="basic")).save_pretrained(
@@ -93,4 +93,4 @@ def test_a_convolutional_backbone_works_and_a_missing_one_names_the_fix(capsys):
     assert backbone.many_layers(images, "net", "", "cpu").shape == (3, 7 * 12)
     with pytest.raises(UserError, match="backbone=FOLDER"):  # the tests run offline
         backbone.locate("nobody/nothing")
-    assert "Downloading" in capsys.readouterr().out
+    assert "Downloading" in caplog.text

@@ -12,7 +12,7 @@ from railfuse.methods.baselines.minirocket import proportions
 from railfuse.methods.estimators import ridge
 from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.svm import SupportVectors
-from railfuse.methods.estimators.temperature import fit_sharpness
+from railfuse.methods.estimators.temperature import fit_inverse_temperature
 
 WINE, GROWERS = scale(load_wine().data), load_wine().target
 
@@ -32,7 +32,7 @@ def test_support_vector_margins_equal_scikit_learns(classes):
 
 def test_ridge_is_calibrated_on_true_leave_one_out_scores(monkeypatch):
     seen, features, codes = [], scale(WINE[::6]), GROWERS[::6]
-    monkeypatch.setattr(ridge, "fit_sharpness", lambda scores, _: seen.append(scores) or 1.0)
+    monkeypatch.setattr(ridge, "fit_inverse_temperature", lambda scores, *_: seen.append(scores) or 1.0)
     ridge.Ridge().fit(features, codes)
     targets = 2 * np.eye(3)[codes] - 1
     left_out = [
@@ -45,9 +45,9 @@ def test_calibration_recovers_a_known_temperature():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(20_000, 3))
     codes = (3 * logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    assert fit_sharpness(logits, codes) == pytest.approx(3, rel=0.05)
+    assert fit_inverse_temperature(logits, codes) == pytest.approx(3, rel=0.05)
     families = np.stack([softmax(logits, axis=1), rng.dirichlet([1] * 3, len(logits))])
-    np.testing.assert_allclose(pooling.fit_powers(families, codes, len(codes)), [3, 0], atol=0.25)
+    np.testing.assert_allclose(pooling.fit_exponents(families, codes, len(codes)), [3, 0], atol=0.25)
 
 
 def test_auto_trusts_held_out_scores_in_proportion_to_their_groups():

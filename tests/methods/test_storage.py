@@ -34,5 +34,5 @@ def test_only_railfuses_own_classes_are_loaded(target):
     safetensors.numpy.save_file(
         {}, PATH, {"format_version": "1", "state": state, "checksum": storage._checksum(state, {})}
     )
-    with pytest.raises(UserError, match="no railfuse method"):
+    with pytest.raises(UserError, match=r"no railfuse method|upgrade railfuse"):
         storage.load(PATH)

@@ -16,10 +16,10 @@ import psutil
 import pytest
 from fakes import recordings, train_on
 
-from railfuse.methods import storage
 from railfuse.methods.baselines.majority import Majority
 from railfuse.runs import tracking
-from railfuse.runs.store import locked
+from railfuse.runs.folders import locked
+from railfuse.runs.store import Run
 
 
 @pytest.fixture
@@ -100,13 +100,13 @@ def test_a_worker_killed_once_costs_nothing_and_one_always_killed_is_listed(rail
 
 @pytest.mark.parametrize(("code", "fix"), [(errno.ENOSPC, "free some space"), (errno.EROFS, "can be written")])
 def test_a_disk_that_takes_no_more(railfuse, command, monkeypatch, code, fix):
-    def save(model, path, save=storage.save):
-        if model.method.seed == 2:
+    def add_trial(run, outcome, result, *rest, add=Run.add_trial):
+        if result.seed == 2:
             raise OSError(code, os.strerror(code))
-        save(model, path)
+        add(run, outcome, result, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "save", save)
+        patch.setattr(Run, "add_trial", add_trial)
         ran = railfuse(*command, "jobs=1")
     assert ran.code == 1 and fix in ran.err and len(ran.err.splitlines()) == 1 and len(results()) == 2
     assert railfuse(*command).code == 0 and len(results()) == 4

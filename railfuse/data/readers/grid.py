@@ -18,6 +18,7 @@ from railfuse.errors import UserError, listing, require
 
 TEXT = {".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+HEAD_BYTES = 1 << 20  # enough to find the layout
 HEAD_LINES = 400  # the layout is taken from this many lines
 SPACED_NUMBERS = re.compile(r"\s*[+-]?[\d.]+(,\d+)?([eE][+-]?\d+)?( +[+-]?[\d.]+(,\d+)?([eE][+-]?\d+)?)+\s*")
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # its warning becomes our error
@@ -26,7 +27,14 @@ Row = tuple[int, list[str]]  # a line number and its cells
 
 @dataclass
 class Grid:
-    """A text file (`text` and `separator`) or one sheet of a workbook (`sheet`)."""
+    """A text file, or one sheet of a workbook.
+
+    Parameters
+    ----------
+    path : the file.
+    text, separator, encoding : for text. The separator is empty for a single column.
+    sheet : for a workbook, its rows of cells.
+    """
 
     path: Path
     text: str = ""
@@ -69,7 +77,8 @@ def read_grid(path: Path, most_bytes: int = -1) -> Grid:
         return Grid(path, sheet=_sheet(path))
     # A byte-order mark decides, else the first encoding that fits. Statistical detectors garble short UTF-8 files.
     with path.open("rb") as file:
-        decoded, cut = UnicodeDammit(file.read(most_bytes), user_encodings=["utf-8", "windows-1252"]), file.read(1)
+        decoded = UnicodeDammit(file.read(most_bytes), user_encodings=["utf-8", "windows-1252"])
+        cut = file.read(1)
     text = decoded.unicode_markup or ""
     garbled = text and decoded.contains_replacement_characters
     require(not garbled, f"{path} is not text in a known encoding; save it as UTF-8")

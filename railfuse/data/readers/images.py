@@ -1,6 +1,7 @@
 """Pictures as upright RGB bytes."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -8,17 +9,29 @@ from PIL import Image, ImageOps
 from railfuse.errors import require
 
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
+WHITE_16_BIT = 65_535
 MAX_PIXELS = 512 * 512  # more than any method looks at; larger pictures are scaled down whole
 
 
-def read_image(path: Path) -> np.ndarray:
+class Picture(NamedTuple):
+    """(height, width, 3) `pixels`, the file's own width and height as `size`, and how finely it was saved."""
+
+    pixels: np.ndarray
+    size: tuple[int, int]
+    depth: str
+
+
+def read_image(path: Path) -> Picture:
     with Image.open(path) as file:
         pages = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         require(pages == 1, f"{path} holds {pages} pictures; save one per file")
         ImageOps.exif_transpose(file, in_place=True)
         image: Image.Image = file
+    original_size = image.size
+    coarseness = sum(map(sum, getattr(file, "quantization", {}).values()))  # of a JPEG file
+    depth = f"{image.mode} {coarseness}"
     if image.mode == "F" or image.mode.startswith("I"):
-        values = np.asarray(image) / (1 if image.mode == "F" else 65535)
+        values = np.asarray(image) / (1 if image.mode == "F" else WHITE_16_BIT)
         require(values.min() >= 0 and values.max() <= 1, f"{path} has no known white level; save it in 16 bits")
         image = Image.fromarray(np.round(255 * values).astype(np.uint8))
     if image.has_transparency_data:
@@ -28,4 +41,4 @@ def read_image(path: Path) -> np.ndarray:
     if scale < 1:
         size = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
-    return np.asarray(image)
+    return Picture(np.asarray(image), original_size, depth)

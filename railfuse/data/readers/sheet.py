@@ -1,6 +1,7 @@
 """A table that a person keeps, such as a manifest: every cell as the text that was typed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,24 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data.readers.cells import is_number, is_unit_row, key, numbers
-from railfuse.data.readers.grid import TEXT, WORKBOOKS, Grid, Row, read_grid
+from railfuse.data.readers.grid import HEAD_BYTES, HEAD_LINES, TEXT, WORKBOOKS, Grid, Row, read_grid
 from railfuse.errors import UserError, require
 
 MAX_ROWS = 2_000_000
+HEADER_ROWS = 100  # among which the header is looked for
+TABLES = TEXT | WORKBOOKS | {".parquet"}
 
 
 @dataclass
 class Sheet:
-    """`cells` is indexed by line number, and its columns are names in `key` form."""
+    """A table of text.
+
+    Parameters
+    ----------
+    path : its file, or the folder that it describes. Its paths start there.
+    cells : indexed by line number, with columns named in `key` form.
+    decimal_mark : the file's, or None where it could be either.
+    """
 
     path: Path
     cells: pd.DataFrame
@@ -59,23 +69,20 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
     """Read a table whose header is the first row with one of the `expected` names, else the first full row."""
     require(path.is_file(), f"{path} does not exist; check the path")
     suffix = path.suffix.lower()
-    if suffix not in TEXT | WORKBOOKS | {".parquet"}:
+    if suffix not in TABLES:
         raise UserError(f"{path} is not a table; give a CSV, Excel or Parquet file")
-    try:
+    with _reading(path):
         grid = _parquet(path) if suffix == ".parquet" else read_grid(path)
         too_long = max(len(grid.sheet), grid.text.count("\n")) > MAX_ROWS
         require(not too_long, f"{path} has over {MAX_ROWS:,} rows, the limit; split it")
         rows = list(grid.rows())
-    except (UserError, OSError, MemoryError):
-        raise
-    except Exception as error:  # each library has its own errors for a damaged file
-        raise UserError(f"{path} cannot be read ({error}); save it again") from error
     require(len(rows) > 1, f"{path} has no rows below a header; add a row per recording")
 
     start = _header_place(rows, expected)
-    header, body = _names(path, rows[start][1]), rows[start + 1 :]
+    header = _names(path, rows[start][1])
+    body = rows[start + 1 :]
     if body and is_unit_row(body[0][1]):
-        units, body = body[0][1], body[1:]
+        _, units = body.pop(0)
         for place, unit in enumerate(units[: len(header)]):
             header[place] += f"_{key(unit)}" if key(unit) in ("khz", "km") else ""
     body = [row for row in body if row[1] != rows[start][1]]  # joined files repeat their header
@@ -91,13 +98,29 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
     return Sheet(path, table, grid.decimal_mark())
 
 
-def _parquet(path: Path) -> Grid:
-    table = pd.read_parquet(path)
+def first_rows(path: Path) -> list[Row]:
+    """The rows at the top of a table, of which as little is read as its format allows."""
+    with _reading(path):
+        return (_parquet(path, HEAD_LINES) if path.suffix.lower() == ".parquet" else read_grid(path, HEAD_BYTES)).head()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError, MemoryError):
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file
+        raise UserError(f"{path} cannot be read ({error}); save it again") from error
+
+
+def _parquet(path: Path, most_rows: int | None = None) -> Grid:
+    table = pd.read_parquet(path)[:most_rows]
     return Grid(path, sheet=[list(table), *table.astype(object).fillna("").to_numpy().tolist()])
 
 
 def _header_place(rows: list[Row], expected: Collection[str]) -> int:
-    filled = [sum(map(bool, cells)) for _, cells in rows[:100]]
+    filled = [sum(map(bool, cells)) for _, cells in rows[:HEADER_ROWS]]
     usual = float(np.median(filled[len(filled) // 2 :]))
     full = [place for place, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))]
     named = [

@@ -11,17 +11,24 @@ import pyarrow
 import pyarrow.csv
 
 from railfuse.data.readers.cells import MISSING, is_number, is_unit_row, numbers
-from railfuse.data.readers.grid import Grid, Row, read_grid
+from railfuse.data.readers.grid import HEAD_BYTES, Grid, Row, read_grid
 from railfuse.errors import UserError, require
-
-HEAD_BYTES = 1 << 20  # enough to find the layout; a library then reads the file itself
 
 
 @dataclass
 class Layout:
+    """Where a table's numbers are.
+
+    Parameters
+    ----------
+    first_line : of its body, from 1.
+    width : its number of columns.
+    names : of the numeric columns, by place.
+    """
+
     first_line: int
     width: int
-    names: dict[int, str]  # the numeric columns, by place
+    names: dict[int, str]
 
 
 def read_columns(path: Path) -> dict[str, np.ndarray]:
@@ -97,7 +104,8 @@ def _header(grid: Grid, above: list[Row], numeric: list[int], width: int) -> lis
 
 def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
     """Read a regular body in one library call; None if some cell needs a closer look."""
-    places, mark = list(layout.names), grid.decimal_mark()
+    places = list(layout.names)
+    mark = grid.decimal_mark()
     try:
         if grid.sheet:
             body = grid.sheet[layout.first_line - 1 :]

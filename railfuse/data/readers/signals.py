@@ -19,17 +19,30 @@ STREAMED = SOUND | {".npy", ".tdms"}
 MAX_WHOLE_BYTES = 4 << 30  # for formats that can only be read whole
 MAX_CHANNELS = 1024
 BLOCK_POINTS = 1 << 20
+JUDGED_POINTS = 1000  # of a channel, to tell what it is
+MOST_DECIMALS = 6  # more are as fine as float32
+UNKNOWN_WAV_LENGTH = 0x7FFF0000  # and above: what a logger writes before it knows
 RATE_NAME = re.compile(r"(.*\.)?(fs|sr|rate|sampl(e|ing)_?(rate|freq|frequency))(_hz)?", re.IGNORECASE)
 
 
 @dataclass
 class Channel:
-    """One column of a (points, columns) array that `read(start, stop)` gives a part of."""
+    """One channel of an open file.
+
+    Parameters
+    ----------
+    read : gives the points from `start` to `stop` of a (points, columns) array.
+    column : this channel's place in that.
+    points : its length.
+    rate : in Hz, if the file states one.
+    depth : how finely its values were saved, if the file states that.
+    """
 
     read: Callable[[int, int], np.ndarray]
     column: int
     points: int
     rate: float | None = None
+    depth: str | None = None
 
 
 def open_channels(path: Path) -> dict[str, Channel]:
@@ -43,10 +56,12 @@ def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -
     """The channels named, or else every measured one."""
     chosen: dict[str, Channel] = {}
     for word in wanted:
-        chosen |= {name: channels[found] for name, found in find(path, word, list(channels)).items()}
+        chosen |= {name: channels[found] for name, found in _find(path, word, list(channels)).items()}
     if not wanted:
-        all_count = list(channels) == ["1"] or path.suffix.lower() in SOUND
-        chosen = {n: c for n, c in channels.items() if all_count or not is_axis(n, c.read(0, 1000)[:, c.column])}
+        has_no_axis = list(channels) == ["1"] or path.suffix.lower() in SOUND
+        chosen = {
+            name: channel for name, channel in channels.items() if has_no_axis or not is_axis(name, _head(channel))
+        }
     fix = f"name one, as in {path.name}#{next(iter(chosen or channels), 'NAME')}"
     require(chosen, f"{path} has no measured channel (found: {listing(channels) or 'nothing'}); {fix}")
     require(len(chosen) <= MAX_CHANNELS, f"{path} has {len(chosen)} channels; the limit is {MAX_CHANNELS}")
@@ -55,10 +70,32 @@ def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -
     return chosen
 
 
+def depth(chosen: Mapping[str, Channel]) -> str:
+    """How finely the measured channels were saved, such as `PCM_16`, `int16`, `3 decimals` or `floating point`."""
+    first = next(iter(chosen.values()))
+    if first.depth:
+        return first.depth
+    heads = [_head(channel) for channel in chosen.values()]
+    values = max(heads, key=lambda head: np.count_nonzero(np.diff(np.diff(head) > 0)))  # the least like a counter
+    if values.dtype.kind in "iu":
+        return values.dtype.name
+    for decimals in range(MOST_DECIMALS + 1) if values.dtype == float else ():
+        if np.allclose(values.round(decimals), values, rtol=1e-12, atol=0):
+            # With a fixed number of significant digits instead, only the few smallest values need every decimal.
+            are_needed = np.mean(values.round(decimals - 1) != values) > 0.5
+            return f"{decimals} decimals" if are_needed else "floating point"
+    return "floating point"
+
+
+def _head(channel: Channel) -> np.ndarray:
+    return channel.read(0, JUDGED_POINTS)[:, channel.column]
+
+
 def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
     """The channels side by side in float32, a bounded number of points at a time."""
     channels = list(chosen.values())
-    total, step = channels[0].points, max(BLOCK_POINTS // len(channels), 1)
+    total = channels[0].points
+    step = max(BLOCK_POINTS // len(channels), 1)
     require(total, f"{path} holds no values; replace it or remove its row")
     for start in range(0, total, step):
         stop = min(start + step, total)
@@ -78,7 +115,7 @@ def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
         yield block
 
 
-def find(path: Path | str, word: str, names: list[str]) -> dict[str, str]:
+def _find(path: Path, word: str, names: list[str]) -> dict[str, str]:
     """The exact name, else the only one that ends so. A matrix's name gives all of its columns."""
     if word in names:
         return {word: word}
@@ -106,8 +143,9 @@ def _from_arrays(variables: Mapping[str, Any]) -> dict[str, Channel]:
 
 def _rows(values: np.ndarray, start: int, stop: int) -> np.ndarray:
     """Time runs along the longer axis."""
-    values = values[:, None] if values.ndim == 1 else values.T if values.shape[1] > len(values) else values
-    return values[start:stop]
+    if values.ndim == 1:
+        return values[start:stop, None]
+    return values.T[start:stop] if values.shape[1] > len(values) else values[start:stop]
 
 
 def _columns(name: str, shape: tuple, read: Callable, rate: float | None) -> dict[str, Channel]:
@@ -169,9 +207,10 @@ def _sound(path: Path) -> dict[str, Channel]:
     info = soundfile.info(path)
     # libsndfile reads what is left of a cut file, and mentions the loss only in its log.
     cut = re.search(r"^data : (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
-    if cut and int(cut[2]) < int(cut[1]) < 0x7FFF0000:
+    if cut and int(cut[2]) < int(cut[1]) < UNKNOWN_WAV_LENGTH:
         raise UserError(f"{path} is cut short ({cut[2]} of {cut[1]} bytes of sound); copy it again")
-    return {str(i + 1): Channel(read, i, info.frames, float(info.samplerate)) for i in range(info.channels)}
+    rate = float(info.samplerate)
+    return {str(place + 1): Channel(read, place, info.frames, rate, info.subtype) for place in range(info.channels)}
 
 
 def _tdms(path: Path) -> dict[str, Channel]:

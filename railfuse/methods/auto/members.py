@@ -10,32 +10,47 @@ from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.ridge import Ridge
 from railfuse.methods.estimators.svm import SupportVectors
 from railfuse.methods.scaling import Scale
+from railfuse.tags import tagged
 
 MOST_ROWS = 4000  # per tree or kernel, which keeps the cost linear in the samples
+LEAST_ROWS = 10  # of a class, when rows are thinned out
+TRIED_SHARE = 0.3  # of the features, at each split of a tree
+MOST_TRIED = 200
 
 
+@tagged("auto_member")
 @dataclass(eq=False)
 class Member:
+    """A classifier on one table of features, (samples, features).
+
+    Parameters
+    ----------
+    view : the name of that table.
+    learner : `trees`, `ridge` or `svm`.
+    weight : its share in its family's average.
+    """
+
     view: str
-    learner: str  # trees, ridge or svm
+    learner: str
     weight: float = 1.0
 
-    def fit(self, features: np.ndarray, codes: np.ndarray, seed: int, trees: int) -> np.ndarray:
+    def fit(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray, seed: int, trees: int) -> np.ndarray:
         """Returns each feature's share in the decision."""
-        many, count = len(codes) > MOST_ROWS, features.shape[1]
+        count = features.shape[1]
         self.scale_ = Scale.of(features) if self.learner == "svm" else None
         self.model_: Any
         if self.learner == "trees":
-            tried = min(max(round(0.3 * count), round(count**0.5)), 200)
-            bagging = {"bootstrap": True, "max_samples": MOST_ROWS} if many else {}
+            tried = min(max(round(TRIED_SHARE * count), round(count**0.5)), MOST_TRIED)
+            bagging = {"bootstrap": True, "max_samples": MOST_ROWS} if len(codes) > MOST_ROWS else {}
             forest = ExtraTreesClassifier(trees, max_features=tried, random_state=seed, **bagging).fit(features, codes)
             self.model_ = Forest.of(forest)
             shares = sum(tree.tree_.compute_feature_importances() for tree in forest.estimators_)
         elif self.scale_:
             rows = spread_rows(codes, MOST_ROWS, seed)
-            self.model_, shares = SupportVectors().fit(self.scale_(features[rows]), codes[rows], []), np.ones(count)
+            self.model_ = SupportVectors().fit(self.scale_(features[rows]), codes[rows], [])
+            shares = np.ones(count)
         else:
-            self.model_ = Ridge().fit(features, codes)
+            self.model_ = Ridge().fit(features, codes, groups)
             shares = np.square(self.model_.weights_).sum(axis=1)
         return np.divide(shares, np.sum(shares) or 1)
 
@@ -45,6 +60,7 @@ class Member:
 
 def spread_rows(codes: np.ndarray, most: int, seed: int) -> np.ndarray:
     """About `most` rows, with every class in its own proportion and none lost."""
-    rng, share = np.random.default_rng(seed), min(most / len(codes), 1)
+    rng = np.random.default_rng(seed)
+    share = min(most / len(codes), 1)
     classes = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
-    return np.sort(np.concatenate([rows[: max(round(share * len(rows)), 10)] for rows in classes]))
+    return np.sort(np.concatenate([rows[: max(round(share * len(rows)), LEAST_ROWS)] for rows in classes]))

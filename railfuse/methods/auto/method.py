@@ -1,13 +1,11 @@
 """`auto` as a `Method`. A family is all the signals together, one image modality, or the feature table."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Sides, inner_splits
 from railfuse.features import views
 from railfuse.features.backbone import many_layers
 from railfuse.features.pictures import picture_statistics
@@ -15,81 +13,113 @@ from railfuse.methods.auto import pooling
 from railfuse.methods.auto.members import Member, spread_rows
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Details
+from railfuse.protocols.folds import Split, inner_splits
+from railfuse.tags import tagged
 
-Tables = dict[str, dict[str, np.ndarray]]  # by view, then by sensor
+Tables = dict[str, dict[str, np.ndarray]]  # by view, then by sensor: (samples, features)
 ENVELOPES = [view.__name__ for view in views.ENVELOPE_VIEWS]
 SIGNAL_VIEWS = {view.__name__: view for view in views.ENVELOPE_VIEWS + views.OTHER_VIEWS}
 # Impact rates follow a machine's geometry, and so carry over to other specimens where resonances do not. Envelope
 # views get a head start wherever the envelope has lines: noise alone peaks near a prominence of 2.5.
-LINE, HEAD_START = 3.5, 5.0
+LINE_PROMINENCE = 3.5
+HEAD_START = 5.0
 JUDGED_ROWS = 1500
-TREES, JUDGING_TREES = 200, 30
+INNER_FOLDS = 3
+SECOND_SHUFFLE = 1000  # added to the seed
+TREES = 200
+JUDGING_TREES = 30
+USUAL_QUANTILE = 0.9  # of the samples' lengths
+NEARLY_ALL = 0.8
 
 
+@tagged("auto", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Auto(Backboned):
+    """The best answer with no settings, for any mix of signals, pictures and features. docs/methods/auto.md has more.
+
+    Learners on many views of each modality are scored on held-out groups and averaged within their family. The
+    families' averages are then multiplied, each raised to a fitted exponent.
+
+    Parameters
+    ----------
+    backbone : for pictures: a name on huggingface.co, or a folder.
+    calibrate : with False, the exponents are scaled to sum to 1.
+
+    Attributes
+    ----------
+    families_ : the members that were kept, by family.
+    exponents_ : (families,).
+    points_ : by signal, the length on whose grid of frequencies its samples are described.
+    """
+
     calibrate: bool = True
 
     def _fit(self, samples: Samples) -> None:
-        signals = {name: m for name, m in samples.modalities.items() if m.kind == "signal"}
+        signals = {name: modality for name, modality in samples.modalities.items() if modality.kind == "signal"}
         self.points_ = {name: _usual_length(modality.lengths()) for name, modality in signals.items()}
         self.families_ = self._candidates(samples)
-        tables = self._tables(samples, [member.view for family in self.families_ for member in family])
-        features, codes = {view: np.hstack(list(parts.values())) for view, parts in tables.items()}, samples.codes
-        has_lines = bool(signals) and np.median(features["envelope"].max(axis=1)) > LINE
+        tables = self._tables(samples)
+        features = {view: np.hstack(list(parts.values())) for view, parts in tables.items()}
+        self._weigh(samples, features)
+        self._refit(samples, tables, features)
 
+    def _weigh(self, samples: Samples, features: dict[str, np.ndarray]) -> None:
+        """Set the members' weights and the families' exponents, and drop the members that get no weight."""
+        has_lines = bool(self.points_) and np.median(features["envelope"].max(axis=1)) > LINE_PROMINENCE
         splits = self._splits(samples)
-        checked = np.concatenate([np.arange(0), *(check for _, check in splits)])
-        groups = len(samples.meta.iloc[checked].drop_duplicates(["unit", "label"]))
+        tested = np.concatenate([np.arange(0), *(split.test for split in splits)])
+        truth = samples.codes[tested]
+        group_count = len(samples.meta.iloc[tested].drop_duplicates(["split_group", "label"]))
         held_out = []
         for family in self.families_:
             weights = np.array([HEAD_START if has_lines and member.view in ENVELOPES else 1.0 for member in family])
             if splits:
-                guesses = np.array([self._held_out(member, features[member.view], codes, splits) for member in family])
-                weights = pooling.member_weights(
-                    (guesses.argmax(axis=2) == codes[checked]).mean(axis=1), weights, groups
+                guesses = np.array(
+                    [self._held_out(member, features[member.view], samples, splits) for member in family]
                 )
+                accuracies = (guesses.argmax(axis=2) == truth).mean(axis=1)
+                weights = pooling.member_weights(accuracies, weights, group_count)
                 held_out.append(np.tensordot(weights, guesses, 1))
-            family[:] = [
-                Member(m.view, m.learner, w) for m, w in zip(family, weights / weights.sum(), strict=True) if w
-            ]
-        count = len(self.families_)
-        self.powers_ = (
-            pooling.fit_powers(np.array(held_out), codes[checked], groups) if splits else np.full(count, 1 / count)
-        )
-        self._refit(tables, features, codes)
+            for member, weight in zip(family, weights / weights.sum(), strict=True):
+                member.weight = weight
+        self.families_ = [[member for member in family if member.weight] for family in self.families_]
+        if splits:
+            self.exponents_ = pooling.fit_exponents(np.array(held_out), truth, group_count)
+        else:
+            self.exponents_ = np.full(len(self.families_), 1 / len(self.families_))
 
-    def _refit(self, tables: Tables, features: dict[str, np.ndarray], codes: np.ndarray) -> None:
-        """Fit the chosen members on the whole training side, and note what each view and sensor carries."""
-        by_view: dict[str, float] = defaultdict(float, dict.fromkeys(tables, 0.0))
+    def _refit(self, samples: Samples, tables: Tables, features: dict[str, np.ndarray]) -> None:
+        """Fit the chosen members on the whole training set, and note what each view and sensor carries."""
+        codes = samples.codes
+        groups = samples.split_groups
+        by_view = dict.fromkeys(tables, 0.0)
         by_sensor: dict[str, float] = defaultdict(float)
-        for family, share in zip(self.families_, self.powers_ / self.powers_.sum(), strict=True):
+        for family, family_share in zip(self.families_, self.exponents_ / self.exponents_.sum(), strict=True):
             for member in family:
-                importances = share * member.weight * member.fit(features[member.view], codes, self.seed, TREES)
-                by_view[member.view] += share * member.weight
+                share = family_share * member.weight
+                importances = share * member.fit(features[member.view], codes, groups, self.seed, TREES)
+                by_view[member.view] += share
                 ends = np.cumsum([part.shape[1] for part in tables[member.view].values()])
                 for sensor, part in zip(tables[member.view], np.split(importances, ends[:-1]), strict=True):
                     by_sensor[sensor] += part.sum()
-        self.shares_ = {
-            "share of the decision, by view": dict(by_view),
-            "share of the decision, by sensor": dict(by_sensor),
-        }
+        self.shares_ = {"share of the decision, by view": by_view, "share of the decision, by sensor": dict(by_sensor)}
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
-        tables = self._tables(samples, [member.view for family in self.families_ for member in family])
-        families = [
-            sum(m.weight * m.predict_proba(np.hstack(list(tables[m.view].values()))) for m in family)
+        features = {view: np.hstack(list(parts.values())) for view, parts in self._tables(samples).items()}
+        averages = [
+            sum(member.weight * member.predict_proba(features[member.view]) for member in family)
             for family in self.families_
         ]
-        return np.exp(pooling.combine(np.array(families), self.powers_ / (1 if self.calibrate else self.powers_.sum())))
+        exponents = self.exponents_ if self.calibrate else self.exponents_ / self.exponents_.sum()
+        return np.exp(pooling.combine(np.array(averages), exponents))
 
     def details(self) -> Details:
         return Details(bars=self.shares_)
 
     def _candidates(self, samples: Samples) -> list[list[Member]]:
-        families = (
-            [[Member(view, learner) for view in SIGNAL_VIEWS for learner in ("trees", "ridge")]] if self.points_ else []
-        )
+        families = []
+        if self.points_:
+            families.append([Member(view, learner) for view in SIGNAL_VIEWS for learner in ("trees", "ridge")])
         for name, modality in samples.modalities.items():
             if modality.kind == "image":
                 families.append([Member(f"{name} backbone", "ridge"), Member(f"{name} statistics", "trees")])
@@ -97,42 +127,46 @@ class Auto(Backboned):
                 families.append([Member(f"{name} table", learner) for learner in ("trees", "ridge", "svm")])
         return families
 
-    def _tables(self, samples: Samples, wanted: Collection[str]) -> Tables:
-        tables: Tables = {}
-        for view in dict.fromkeys(wanted):
-            name, _, kind = view.rpartition(" ")
-            if not name:
-                tables[view] = {}
-                for name, points in self.points_.items():
-                    signal = samples.modalities[name]
-                    values = signal.derive(SIGNAL_VIEWS[view], rate=signal.rate, points=points).astype(np.float32)
-                    tables[view] |= dict(zip(signal.channel_names(name), values.swapaxes(0, 1), strict=True))
-            elif kind == "table":
-                table = samples.modalities[name]
-                tables[view] = dict(zip(table.channels, table.values().T[..., None], strict=True))
-            else:
-                images = samples.modalities[name]
-                tables[view] = {
-                    name: self.embed(images, many_layers) if kind == "backbone" else images.derive(picture_statistics)
-                }
-        return tables
+    def _tables(self, samples: Samples) -> Tables:
+        """The views that the members take."""
+        wanted = dict.fromkeys(member.view for family in self.families_ for member in family)
+        return {view: self._table(samples, view) for view in wanted}
 
-    def _splits(self, samples: Samples) -> list[Sides]:
+    def _table(self, samples: Samples, view: str) -> dict[str, np.ndarray]:
+        if view in SIGNAL_VIEWS:
+            by_channel: dict[str, np.ndarray] = {}
+            for name, points in self.points_.items():
+                signal = samples.modalities[name]
+                values = signal.derive(SIGNAL_VIEWS[view], rate=signal.rate, points=points).astype(np.float32)
+                by_channel |= zip(signal.channel_names(name), values.swapaxes(0, 1), strict=True)
+            return by_channel
+        name, _, source = view.rpartition(" ")
+        modality = samples.modalities[name]
+        if modality.kind == "table":
+            return dict(zip(modality.channels, modality.values().T[..., None], strict=True))
+        return {
+            name: self.embed(modality, many_layers) if source == "backbone" else modality.derive(picture_statistics)
+        }
+
+    def _splits(self, samples: Samples) -> list[Split]:
         rows = spread_rows(samples.codes, JUDGED_ROWS, self.seed)
-        splits = inner_splits(samples.take(rows), 3, self.seed)
+        judged = samples.take(rows)
+        splits = inner_splits(judged, INNER_FOLDS, self.seed)
         if len(splits) == 2:  # two groups a class can be paired off in several ways
-            splits += inner_splits(samples.take(rows), 3, self.seed + 1000)
-        return [(rows[fit], rows[check]) for fit, check in splits]
+            splits += inner_splits(judged, INNER_FOLDS, self.seed + SECOND_SHUFFLE)
+        return [Split(rows[train], rows[test]) for train, test in splits]
 
-    def _held_out(self, member: Member, features: np.ndarray, codes: np.ndarray, splits: list[Sides]) -> np.ndarray:
+    def _held_out(self, member: Member, features: np.ndarray, samples: Samples, splits: list[Split]) -> np.ndarray:
+        codes = samples.codes
+        groups = samples.split_groups
         guesses = []
-        for fit, check in splits:
-            member.fit(features[fit], codes[fit], self.seed, JUDGING_TREES)
-            guesses.append(member.predict_proba(features[check]))
+        for train, test in splits:
+            member.fit(features[train], codes[train], groups[train], self.seed, JUDGING_TREES)
+            guesses.append(member.predict_proba(features[test]))
         return np.concatenate(guesses)
 
 
 def _usual_length(lengths: np.ndarray) -> int:
     """The length of nearly all samples, else a power of two that holds most, so that seeds share their features."""
-    usual = int(np.quantile(lengths, 0.9, method="lower"))
-    return usual if (lengths == usual).mean() > 0.8 else 1 << (usual - 1).bit_length()
+    usual = int(np.quantile(lengths, USUAL_QUANTILE, method="lower"))
+    return usual if (lengths == usual).mean() > NEARLY_ALL else 1 << (usual - 1).bit_length()

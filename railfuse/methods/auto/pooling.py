@@ -9,27 +9,29 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 FLOOR = 0.005  # no family may rule a class out alone
-USUAL_POWER = 2.0  # averaged probabilities are too flat by about this much
+USUAL_EXPONENT = 2.0  # averaged probabilities are too flat by about this much
+LOG_EXPONENT_BOUNDS = (-6, 3)
+NEGLIGIBLE = 0.03  # of the best member's weight
 
 
 def member_weights(accuracies: np.ndarray, priors: np.ndarray, groups: int) -> np.ndarray:
     """A member one standard error (at most 0.5 / √groups) behind another gets 1/e of its weight."""
     weights = softmax(accuracies / (0.5 / np.sqrt(groups)) + np.log(priors))
-    weights[weights < 0.03 * weights.max()] = 0
+    weights[weights < NEGLIGIBLE * weights.max()] = 0
     return weights / weights.sum()
 
 
-def combine(families: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    """Log probabilities from the product of (families, samples, classes), each raised to its power."""
-    return log_softmax(np.tensordot(powers, np.log(families + FLOOR), 1), axis=1)
+def combine(families: np.ndarray, exponents: np.ndarray) -> np.ndarray:
+    """Log probabilities from the product of (families, samples, classes), each raised to its exponent."""
+    return log_softmax(np.tensordot(exponents, np.log(families + FLOOR), 1), axis=1)
 
 
-def fit_powers(families: np.ndarray, codes: np.ndarray, groups: int) -> np.ndarray:
-    """The powers with the best held-out log loss, which weights the families and calibrates them at once."""
-    usual = np.full(len(families), np.log(USUAL_POWER / len(families)))
+def fit_exponents(families: np.ndarray, codes: np.ndarray, groups: int) -> np.ndarray:
+    """The exponents with the best held-out log loss, which weights the families and calibrates them at once."""
+    usual = np.full(len(families), np.log(USUAL_EXPONENT / len(families)))
 
     def loss(logs: np.ndarray) -> float:
         likelihood = combine(families, np.exp(logs))[np.arange(len(codes)), codes].mean()
         return float(-groups * likelihood + np.square(logs - usual).sum())
 
-    return np.exp(minimize(loss, usual, bounds=[(-6, 3)] * len(usual)).x)
+    return np.exp(minimize(loss, usual, bounds=[LOG_EXPONENT_BOUNDS] * len(usual)).x)

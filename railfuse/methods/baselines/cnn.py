@@ -8,10 +8,17 @@ from torch import nn
 from railfuse.data.samples import Kind
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Joined, Network, convolution, stem
+from railfuse.tags import tagged
 
 
+@tagged("cnn")
 @dataclass(kw_only=True, eq=False, repr=False)
 class Cnn(NeuralMethod):
+    """Three convolutions on each plane, or one dense layer on a table, under one classifier.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image", "table")
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:

@@ -7,11 +7,20 @@ from torch import Tensor, nn
 
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Batch, Network, classifier
+from railfuse.tags import tagged
 
 WINDOWS = 5  # each is a third of the sample, and overlaps the next by half
 
 
 class CnnLstmNetwork(Network):
+    """Convolutions of 64 and 128 along time, then an LSTM on each of five windows.
+
+    Parameters
+    ----------
+    shapes : each modality's (channels, height, width).
+    classes : their number.
+    """
+
     def __init__(self, shapes: list[list[int]], classes: int) -> None:
         super().__init__()
         self.branches = nn.ModuleList(
@@ -33,7 +42,13 @@ class CnnLstmNetwork(Network):
         return votes.unflatten(0, (-1, WINDOWS)).mean(dim=1)
 
 
+@tagged("cnn_lstm_sw")
 @dataclass(kw_only=True, eq=False, repr=False)
 class CnnLstmSw(NeuralMethod):
+    """CNN-LSTM-SW, a baseline of the PJR-GAFN paper, from second-hand descriptions.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     def build(self, shapes: list[list[int]], classes: int) -> Network:
         return CnnLstmNetwork(shapes, classes)

@@ -8,9 +8,17 @@ from torch.nn import functional as F
 
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Batch, Network, classifier, convolution, stem, summarise
+from railfuse.tags import tagged
 
 
 class Branch(nn.Module):
+    """One modality's autoencoder. `forward` takes its code, and gives (samples, 128).
+
+    Parameters
+    ----------
+    channels, height : of the plane.
+    """
+
     def __init__(self, channels: int, height: int) -> None:
         super().__init__()
         self.encoder = stem(channels)
@@ -23,6 +31,14 @@ class Branch(nn.Module):
 
 
 class EcarrNetwork(Network):
+    """A `Branch` per modality, under dense layers of 100 and 100.
+
+    Parameters
+    ----------
+    shapes : each modality's (channels, height, width).
+    classes : their number.
+    """
+
     def __init__(self, shapes: list[list[int]], classes: int) -> None:
         super().__init__()
         self.branches = nn.ModuleList(Branch(channels, height) for channels, height, _ in shapes)
@@ -46,7 +62,13 @@ class EcarrNetwork(Network):
         return {"task": F.cross_entropy(self._decide(codes), labels), "reconstruction": torch.stack(errors).mean()}
 
 
+@tagged("ecarrnet")
 @dataclass(kw_only=True, eq=False, repr=False)
 class EcarrNet(NeuralMethod):
+    """ECARRNet, a baseline of the PJR-GAFN paper, from second-hand descriptions.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     def build(self, shapes: list[list[int]], classes: int) -> Network:
         return EcarrNetwork(shapes, classes)

@@ -8,16 +8,27 @@ from railfuse.data.samples import Samples
 from railfuse.errors import NotApplicable, suggest
 from railfuse.methods.lwvaf.indicator import Indicator, role
 from railfuse.methods.scaling import Scale
+from railfuse.tags import tagged
 
 
+@tagged("rms")
 @dataclass(kw_only=True, eq=False, repr=False)
 class Rms(Indicator):
-    """One signal's RMS over its channels: the one named, else the first that is no sound."""
+    """One signal's RMS over its channels.
+
+    Parameters
+    ----------
+    signal : its name. By default it is the first that is no sound.
+
+    The others are `Indicator`'s.
+    """
 
     signal: str | None = None
 
-    def check(self, samples: Samples) -> list[str]:
-        names = super().check(samples)
+    def select(self, samples: Samples) -> list[str]:
+        names = super().select(samples)
+        if not names:
+            return []
         if self.signal and self.signal not in names:
             raise NotApplicable(f"finds no signal {self.signal!r}; {suggest(self.signal, names)}")
         return [self.signal or min(names, key=lambda name: role(name) == "sound")]
@@ -29,9 +40,13 @@ class Rms(Indicator):
         return np.linalg.norm(features[:, self.columns_], axis=1)
 
 
+@tagged("pca_index")
 @dataclass(kw_only=True, eq=False, repr=False)
 class PcaIndex(Indicator):
-    """The first principal component of the standardised features, measured from their true zero."""
+    """The first principal component of the standardised features, measured from their true zero.
+
+    Its parameters are `Indicator`'s.
+    """
 
     def learn(self, features: np.ndarray) -> None:
         scale = Scale.of(features)

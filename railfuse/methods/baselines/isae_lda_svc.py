@@ -12,17 +12,30 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from railfuse.data.samples import Samples
-from railfuse.data.splits import inner_splits
 from railfuse.methods.estimators.svm import SupportVectors
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Batch, Network, by_step, classifier, summarise
 from railfuse.methods.neural.training import infer
 from railfuse.methods.scaling import Scale
+from railfuse.protocols.folds import inner_splits
+from railfuse.tags import tagged
 
-STRIP, CODE, SPARSITY = 8, 64, 0.1
+STRIP = 8  # columns of the plane
+CODE = 64  # values per strip
+SPARSITY = 0.1  # the mean activation that is asked of each
+SHRINKAGE = 0.1  # of LDA's covariance
+INNER_FOLDS = 3
 
 
 class SparseNetwork(Network):
+    """A sparse autoencoder on the strips of each plane, under a softmax layer.
+
+    Parameters
+    ----------
+    shapes : each modality's (channels, height, width).
+    classes : their number.
+    """
+
     def __init__(self, shapes: list[list[int]], classes: int) -> None:
         super().__init__()
         sizes = [channels * height * STRIP for channels, height, _ in shapes]
@@ -56,19 +69,27 @@ class SparseNetwork(Network):
         }
 
 
+@tagged("isae_lda_svc", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class IsaeLdaSvc(NeuralMethod):
+    """ISAE-LDA-SVC, a baseline of the PJR-GAFN paper, from second-hand descriptions.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     def build(self, shapes: list[list[int]], classes: int) -> Network:
         return SparseNetwork(shapes, classes)
 
     def _fit(self, samples: Samples) -> None:
         super()._fit(samples)
         features = self._features(samples)
-        lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1).fit(features, samples.codes)
+        lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE).fit(features, samples.codes)
         self.projection_ = lda.scalings_[:, : len(self.classes_) - 1]
         projected = features @ self.projection_
         self.scale_ = Scale.of(projected)
-        self.svc_ = SupportVectors().fit(self.scale_(projected), samples.codes, inner_splits(samples, 3, self.seed))
+        self.svc_ = SupportVectors().fit(
+            self.scale_(projected), samples.codes, inner_splits(samples, INNER_FOLDS, self.seed)
+        )
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
         return self.svc_.predict_proba(self.scale_(self._features(samples) @ self.projection_))
@@ -77,4 +98,4 @@ class IsaeLdaSvc(NeuralMethod):
         def read(batch: Batch) -> Tensor:
             return summarise(self.network.codes(batch), 1)  # type: ignore[operator]
 
-        return infer(self.network, read, self.feed(samples), self.chains(samples)).double().cpu().numpy()
+        return infer(self.network, read, self.loader(samples), self.chains(samples)).double().cpu().numpy()

@@ -7,12 +7,18 @@ from torch import Tensor, nn
 
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Batch, Network, classifier, convolution, summarise
+from railfuse.tags import tagged
 
 SIZE = 64
 
 
 class Depths(nn.Module):
-    """One modality's features at three depths: (samples, 3, SIZE)."""
+    """One modality's features at three depths: (samples, 3, SIZE).
+
+    Parameters
+    ----------
+    channels, height : of the plane.
+    """
 
     def __init__(self, channels: int, height: int) -> None:
         super().__init__()
@@ -28,6 +34,14 @@ class Depths(nn.Module):
 
 
 class MfdfNetwork(Network):
+    """Three depths of each modality, each weighted by attention over all of them.
+
+    Parameters
+    ----------
+    shapes : each modality's (channels, height, width).
+    classes : their number.
+    """
+
     def __init__(self, shapes: list[list[int]], classes: int) -> None:
         super().__init__()
         self.branches = nn.ModuleList(Depths(channels, height) for channels, height, _ in shapes)
@@ -40,7 +54,13 @@ class MfdfNetwork(Network):
         return self.decision((features * self.attention(features)[..., None]).flatten(1))
 
 
+@tagged("mfdf_net")
 @dataclass(kw_only=True, eq=False, repr=False)
 class MfdfNet(NeuralMethod):
+    """MFDF-Net, a baseline of the PJR-GAFN paper, from second-hand descriptions.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     def build(self, shapes: list[list[int]], classes: int) -> Network:
         return MfdfNetwork(shapes, classes)

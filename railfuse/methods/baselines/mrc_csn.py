@@ -9,9 +9,17 @@ from torch import Tensor, nn
 from railfuse.data.samples import Kind
 from railfuse.methods.neural.method import NeuralMethod
 from railfuse.methods.neural.network import Joined, Network, convolution, stem
+from railfuse.tags import tagged
 
 
 class AttentiveBlock(nn.Module):
+    """A residual block of three kernel sizes. It keeps the shape (samples, size, height, width).
+
+    Parameters
+    ----------
+    size : the number of maps.
+    """
+
     def __init__(self, size: int) -> None:
         super().__init__()
         self.scales = nn.ModuleList(convolution(size, size // 2, kernel) for kernel in (1, 3, 5))
@@ -25,8 +33,14 @@ class AttentiveBlock(nn.Module):
         return maps + found * self.spatial(torch.stack([found.mean(1), found.amax(1)], dim=1))
 
 
+@tagged("mrc_csn")
 @dataclass(kw_only=True, eq=False, repr=False)
 class MrcCsn(NeuralMethod):
+    """MRC-CSN, a baseline of the PJR-GAFN paper for pictures, guessed from its name.
+
+    Its parameters are `NeuralMethod`'s.
+    """
+
     kinds: ClassVar[tuple[Kind, ...]] = ("image",)
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:

@@ -5,14 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from railfuse.tags import tagged
 
+ROWS_AT_ONCE = 1024
+
+
+@tagged("forest")
 @dataclass(eq=False)
 class Forest:
+    """Every node of every tree, end to end.
+
+    Parameters
+    ----------
+    roots : (trees,), the place of each tree's first node.
+    children : (nodes, 2), left and right. A leaf is its own child.
+    features, thresholds : (nodes,). A sample goes right if that feature exceeds that threshold.
+    shares : (nodes, classes).
+    """
+
     roots: np.ndarray
-    children: np.ndarray  # (nodes, 2); a leaf is its own child
+    children: np.ndarray
     features: np.ndarray
     thresholds: np.ndarray
-    shares: np.ndarray  # (nodes, classes)
+    shares: np.ndarray
 
     @classmethod
     def of(cls, fitted: Any) -> "Forest":
@@ -32,14 +47,16 @@ class Forest:
         )
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        parts = np.array_split(features.astype(np.float32), 1 + len(features) // 1024)
+        parts = np.array_split(features.astype(np.float32), 1 + len(features) // ROWS_AT_ONCE)
         return np.concatenate([self.shares[self._leaves(part)].mean(axis=1, dtype=float) for part in parts])
 
     def _leaves(self, features: np.ndarray) -> np.ndarray:
-        rows, nodes = np.arange(len(features))[:, None], np.tile(self.roots, (len(features), 1))
+        rows = np.arange(len(features))[:, None]
+        nodes = np.tile(self.roots, (len(features), 1))
         for _ in self.children:  # no path is longer
             right = features[rows, self.features[nodes]] > self.thresholds[nodes]
-            nodes, before = self.children[nodes, right.astype(np.intp)], nodes
-            if (nodes == before).all():
+            following = self.children[nodes, right.astype(np.intp)]
+            if (following == nodes).all():
                 break
+            nodes = following
         return nodes

@@ -5,25 +5,65 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.linear_model import RidgeCV
 
-from railfuse.methods.estimators.temperature import fit_sharpness
+from railfuse.methods.estimators.held_out import HeldOut
+from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.scaling import Scale
+from railfuse.tags import tagged
+
+PENALTIES = np.logspace(-5, 1, 13)  # per feature
+USUAL_PENALTY = 0.1  # where no group can be held out
+NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 
 
+@tagged("ridge")
 @dataclass(eq=False)
 class Ridge:
-    """Its penalty and its probabilities come from leave-one-out predictions, which cost nothing extra."""
+    """A linear classifier whose penalty and probabilities come from held-out groups, at the cost of one fit.
 
-    def fit(self, features: np.ndarray, codes: np.ndarray) -> Self:
+    Attributes
+    ----------
+    weights_, offsets_ : (features, classes) and (classes,), on standardised features.
+    inverse_temperature_ : the factor on the scores before their softmax.
+    """
+
+    def fit(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        """`features` is (samples, features). Give `samples.split_groups`, unless the rows are independent."""
         self.scale_ = Scale.of(features)
+        standard = self.scale_(features.astype(float))
+        centre = standard.mean(axis=0)
+        standard -= centre
         targets = 2 * np.eye(codes.max() + 1)[codes] - 1
-        penalties = features.shape[1] * np.logspace(-5, 1, 13)
-        ridge = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)
-        ridge.fit(self.scale_(features.astype(float)), targets)
-        self.weights_, self.offsets_ = ridge.coef_.T, ridge.intercept_
-        self.sharpness_ = fit_sharpness(ridge.cv_results_[..., np.abs(penalties - ridge.alpha_).argmin()], codes)
+        basis, eigenvalues = _principal_axes(standard)
+        held_out = HeldOut(codes, groups)
+        with_mean = np.column_stack([basis, np.full(len(codes), len(codes) ** -0.5)])  # which is not penalised
+
+        def residuals(penalty: float) -> np.ndarray:
+            return held_out.residuals(with_mean, np.append(eigenvalues / (eigenvalues + penalty), 1), targets)
+
+        penalty = USUAL_PENALTY * features.shape[1]
+        if len(held_out.rows):
+            penalty = min(PENALTIES * features.shape[1], key=lambda candidate: np.square(residuals(candidate)).sum())
+        self.weights_ = standard.T @ (basis @ (basis.T @ targets / (eigenvalues + penalty)[:, None]))
+        self.offsets_ = targets.mean(axis=0) - centre @ self.weights_
+        if len(held_out.rows):
+            scores = targets[held_out.rows] - residuals(penalty)
+            self.inverse_temperature_ = fit_inverse_temperature(scores, codes[held_out.rows], held_out.group_count)
+        else:
+            self.inverse_temperature_ = untested_inverse_temperature(targets)
         return self
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness_ * (self.scale_(features.astype(float)) @ self.weights_ + self.offsets_), axis=1)
+        """(samples, classes)."""
+        scores = self.scale_(features.astype(float)) @ self.weights_ + self.offsets_
+        return softmax(self.inverse_temperature_ * scores, axis=1)
+
+
+def _principal_axes(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The left singular vectors, (samples, axes), and the squared singular values, from the smaller Gram matrix."""
+    is_wide = features.shape[1] >= len(features)
+    eigenvalues, vectors = np.linalg.eigh(features @ features.T if is_wide else features.T @ features)
+    kept = eigenvalues > NEGLIGIBLE * eigenvalues.max()
+    eigenvalues = eigenvalues[kept]
+    vectors = vectors[:, kept]
+    return (vectors if is_wide else features @ vectors / np.sqrt(eigenvalues)), eigenvalues

@@ -1,5 +1,6 @@
 """A Gaussian support vector classifier, tuned and calibrated on inner splits."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,81 +12,112 @@ from scipy.special import softmax
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from railfuse.data.splits import Sides
-from railfuse.methods.estimators.temperature import fit_sharpness
+from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
+from railfuse.protocols.folds import Split
+from railfuse.tags import tagged
 
 Setting = tuple[float, float]  # log10 of C, and of gamma times the number of features
 USUAL: Setting = (1.0, 0.0)
+LOG_COSTS = (-1.0, 0.0, 1.0, 2.0, 3.0)
+LOG_GAMMAS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)
+TIE_BREAK = 1e-6
+ROWS_AT_ONCE = 4096
+OVERSHOOT = 0.25  # how far beyond its parents a child may lie
+MUTATION_RATE = 0.2
+MUTATION_SIZE = 0.4
 
 
+@tagged("support_vectors")
 @dataclass(eq=False)
 class SupportVectors:
-    """Expects standardised features. It keeps the support vectors, and evaluates them itself."""
+    """scikit-learn's SVC on standardised features, kept as plain arrays and evaluated here.
 
-    def fit(self, features: np.ndarray, codes: np.ndarray, splits: list[Sides]) -> Self:
-        trials: dict[Setting, np.ndarray] = {}
-        checked = np.concatenate([check for _, check in splits]) if splits else np.arange(len(codes))
+    Attributes
+    ----------
+    vectors_ : (support vectors, features).
+    duals_, offsets_ : (support vectors, pairs of classes) and (pairs,), positive for the first class of a pair.
+    contests_ : (pairs, classes), with 1 for the first class of each pair and -1 for the second.
+    """
 
-        def score(setting: Setting) -> float:
-            """Accuracy on the inner splits. Ties go to the setting nearest the usual one."""
-            if setting not in trials:
-                trials[setting] = np.concatenate(
-                    [self._solve(features[fit], codes[fit], setting).scores(features[check]) for fit, check in splits]
-                )
-            return (trials[setting].argmax(1) == codes[checked]).mean() - 1e-6 * np.hypot(*np.subtract(setting, USUAL))
+    def fit(self, features: np.ndarray, codes: np.ndarray, splits: list[Split]) -> Self:
+        """C, gamma and the probabilities come from `splits`. With none, they are the usual and modest ones."""
+        if not splits:
+            self.setting_ = USUAL
+            self._solve(features, codes, USUAL)
+            self.inverse_temperature_ = untested_inverse_temperature(self.scores(features))
+            return self
+        truth = codes[np.concatenate([split.test for split in splits])]
 
-        self.setting_ = self.search(score) if splits else USUAL
-        self._solve(features, codes, self.setting_)
-        self.sharpness_ = fit_sharpness(trials[self.setting_] if splits else self.scores(features), codes[checked])
-        return self
+        @functools.cache
+        def held_out(setting: Setting) -> np.ndarray:
+            parts = [
+                self._solve(features[train], codes[train], setting).scores(features[test]) for train, test in splits
+            ]
+            return np.concatenate(parts)
+
+        def accuracy(setting: Setting) -> float:
+            """Ties go to the setting nearest the usual one."""
+            return (held_out(setting).argmax(1) == truth).mean() - TIE_BREAK * np.hypot(*np.subtract(setting, USUAL))
+
+        self.setting_ = self.search(accuracy)
+        self.inverse_temperature_ = fit_inverse_temperature(held_out(self.setting_), truth)
+        return self._solve(features, codes, self.setting_)
 
     def search(self, score: Callable[[Setting], float]) -> Setting:
-        return max(itertools.product((-1.0, 0.0, 1.0, 2.0, 3.0), (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)), key=score)
+        return max(itertools.product(LOG_COSTS, LOG_GAMMAS), key=score)
 
     def _solve(self, features: np.ndarray, codes: np.ndarray, setting: Setting) -> Self:
-        self.gamma_, count = 10 ** setting[1] / features.shape[1], codes.max() + 1
+        self.gamma_ = 10 ** setting[1] / features.shape[1]
+        classes = codes.max() + 1
         with sklearn.config_context(skip_parameter_validation=True):
             svc = SVC(C=10 ** setting[0], gamma=self.gamma_).fit(features, codes)
-        # A column per pair of classes, positive for the first. scikit-learn flips the sign of a lone pair.
-        owners, sign = codes[svc.support_], -1 if count == 2 else 1
-        pairs = list(itertools.combinations(range(count), 2))
+        owners = codes[svc.support_]
+        sign = -1 if classes == 2 else 1  # scikit-learn flips a lone pair
+        pairs = list(itertools.combinations(range(classes), 2))
         columns = [svc.dual_coef_[j - 1] * (owners == i) + svc.dual_coef_[i] * (owners == j) for i, j in pairs]
-        self.vectors_, self.duals_, self.offsets_ = (
-            svc.support_vectors_,
-            sign * np.transpose(columns),
-            sign * svc.intercept_,
-        )
-        self.contests_ = np.array([np.eye(count)[i] - np.eye(count)[j] for i, j in pairs])
+        self.vectors_ = svc.support_vectors_
+        self.duals_ = sign * np.transpose(columns)
+        self.offsets_ = sign * svc.intercept_
+        self.contests_ = np.array([np.eye(classes)[i] - np.eye(classes)[j] for i, j in pairs])
         return self
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        """Each class's margin in its hardest contest."""
-        parts = np.array_split(features, 1 + len(features) // 4096)
+        """(samples, classes): each class's margin in its hardest contest."""
+        parts = np.array_split(features, 1 + len(features) // ROWS_AT_ONCE)
         margins = np.concatenate([rbf_kernel(part, self.vectors_, gamma=self.gamma_) @ self.duals_ for part in parts])
         margins += self.offsets_
-        return np.column_stack([(margins * side)[:, side != 0].min(axis=1) for side in self.contests_.T])
+        return np.column_stack([(margins * signs)[:, signs != 0].min(axis=1) for signs in self.contests_.T])
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness_ * self.scores(features), axis=1)
+        return softmax(self.inverse_temperature_ * self.scores(features), axis=1)
 
 
+@tagged("genetic_support_vectors")
 @dataclass(eq=False)
 class GeneticSupportVectors(SupportVectors):
-    """Searches the same ranges with tournaments, blending, mutation and one elite."""
+    """Searches the same ranges with tournaments, blending, mutation and one elite.
+
+    Parameters
+    ----------
+    population, generations : the size of the search.
+    seed : of its random choices.
+    """
 
     population: int = 12
     generations: int = 8
     seed: int = 0
 
     def search(self, score: Callable[[Setting], float]) -> Setting:
-        rng, low, high = np.random.default_rng(self.seed), (-1, -2), (3, 1)
+        rng = np.random.default_rng(self.seed)
+        low = min(LOG_COSTS), min(LOG_GAMMAS)
+        high = max(LOG_COSTS), max(LOG_GAMMAS)
         genes = np.vstack([USUAL, rng.uniform(low, high, (self.population - 1, 2))])
         for _ in range(self.generations):
             fitness = np.array([score(tuple(gene)) for gene in genes])
             elite = genes[fitness.argmax()]
             rivals = rng.integers(len(genes), size=(2, 2, len(genes)))
             mothers, fathers = genes[np.where(fitness[rivals[0]] > fitness[rivals[1]], *rivals)]
-            children = mothers + rng.uniform(-0.25, 1.25, genes.shape) * (fathers - mothers)
-            children += rng.normal(0, 0.4, genes.shape) * (rng.random(genes.shape) < 0.2)
+            children = mothers + rng.uniform(-OVERSHOOT, 1 + OVERSHOOT, genes.shape) * (fathers - mothers)
+            children += rng.normal(0, MUTATION_SIZE, genes.shape) * (rng.random(genes.shape) < MUTATION_RATE)
             genes = np.vstack([elite, children[1:].clip(low, high)])
         return float(elite[0]), float(elite[1])

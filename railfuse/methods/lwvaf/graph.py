@@ -10,12 +10,20 @@ from scipy.spatial.distance import cdist
 
 from railfuse.errors import require
 
-PART = 1 << 16
+PART = 1 << 16  # points searched at a time
+WORTH_THREADS = 2000  # points
+ROUNDING = 1e-6  # float32's
 
 
 @dataclass
 class Graph:
-    """Each point's nearest others, and its squared distances to them."""
+    """Each point's k nearest others.
+
+    Parameters
+    ----------
+    points : (windows, features).
+    neighbours, distances : (windows, k), their rows and the squared distances to them.
+    """
 
     points: np.ndarray
     neighbours: np.ndarray
@@ -30,14 +38,17 @@ class Graph:
         centred = points - points.mean(axis=0)
         turned = np.einsum("nf,fa->na", centred, np.linalg.eigh(centred.T @ centred)[1])
         # No point can use more than k + 1 copies of a repeated window, and more would stall the tree.
-        along = pd.Series(turned[:, -1])
-        copies = 0 * along if along.is_unique else pd.DataFrame(points).groupby(list(range(points.shape[1]))).cumcount()
-        kept, spare = np.flatnonzero(copies <= k), np.flatnonzero(copies > k)
+        copies = np.zeros(len(points), int)  # how many equal points come before each
+        if not pd.Series(turned[:, -1]).is_unique:
+            copies = pd.DataFrame(points).groupby(list(range(points.shape[1]))).cumcount().to_numpy()
+        kept = np.flatnonzero(copies <= k)
+        spare = np.flatnonzero(copies > k)
         tree = KDTree(turned[kept], leafsize=32, balanced_tree=False, compact_nodes=False)
         order = np.concatenate([kept[tree.indices], spare])  # the tree's own, which is kind to the processor's cache
-        neighbours, distances = np.empty((len(points), k), np.intp), np.empty((len(points), k))
+        neighbours = np.empty((len(points), k), np.intp)
+        distances = np.empty((len(points), k))
         for rows in np.split(order, range(PART, len(order), PART)):
-            far, near = tree.query(turned[rows], k + 1, workers=-1 if len(rows) > 2000 else 1)
+            far, near = tree.query(turned[rows], k + 1, workers=-1 if len(rows) > WORTH_THREADS else 1)
             # The nearest is the point itself, or else a copy, which then takes its place further down.
             near = kept[near]
             neighbours[rows] = np.where(near[:, 1:] == rows[:, None], near[:, :1], near[:, 1:])
@@ -54,7 +65,8 @@ class Graph:
         offered = np.hstack([self.distances[entered], squared[:, entered].T])
         names = np.hstack([self.neighbours[entered], np.tile(count + np.arange(len(new)), (len(entered), 1))])
         best = np.argpartition(offered, k - 1, axis=1)[:, :k]
-        self.neighbours[entered], self.distances[entered] = (np.take_along_axis(x, best, 1) for x in (names, offered))
+        self.neighbours[entered] = np.take_along_axis(names, best, 1)
+        self.distances[entered] = np.take_along_axis(offered, best, 1)
         nearest = np.argpartition(squared, k - 1, axis=1)[:, :k]
         self.neighbours = np.concatenate([self.neighbours, nearest])
         self.distances = np.concatenate([self.distances, np.take_along_axis(squared, nearest, 1)])
@@ -66,7 +78,7 @@ class Graph:
         weights = counts * np.exp(-self.distances / (t * np.average(self.distances, weights=counts) or 1.0))
         scores = np.full(self.points.shape[1], np.nan)
         for place, feature in enumerate(np.ascontiguousarray(self.points.T)):
-            if (spread := feature.std()) > 1e-6 * np.abs(feature).mean():  # beyond float32's rounding
+            if (spread := feature.std()) > ROUNDING * np.abs(feature).mean():
                 gaps = feature.take(self.neighbours) - feature[:, None]
                 scores[place] = np.einsum("nk,nk,nk->", gaps, gaps, weights) / spread**2
         return scores
@@ -74,8 +86,8 @@ class Graph:
     def _mutual(self) -> np.ndarray:
         """Whether each neighbour chose the point too: yes within its reach, and at its very reach by its list."""
         reach = functools.reduce(np.maximum, self.distances.T).take(self.neighbours)
-        mutual = self.distances < reach * (1 - 1e-6)
-        rows, places = np.nonzero(~mutual & (self.distances <= reach * (1 + 1e-6)))
+        mutual = self.distances < reach * (1 - ROUNDING)
+        rows, places = np.nonzero(~mutual & (self.distances <= reach * (1 + ROUNDING)))
         mutual[rows, places] = (self.neighbours[self.neighbours[rows, places]] == rows[:, None]).any(axis=1)
         return mutual
 

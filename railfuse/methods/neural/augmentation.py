@@ -3,17 +3,23 @@
 import torch
 from torch import Tensor
 
+RIPPLES = 4  # cosines across the spectrum, the first of which is flat
+# Spreads, in standard deviations of the input
+RIPPLE_SIZE = 0.25
+BRIGHTNESS = 0.2
+LOG_CONTRAST = 0.15
+
 
 def augment_signal(planes: Tensor) -> Tensor:
     """Another gain and other resonances: a smooth random curve added to the log spectrum."""
     count, channels, height, _ = planes.shape
-    orders = torch.arange(4, device=planes.device)[:, None]
+    orders = torch.arange(RIPPLES, device=planes.device)[:, None]
     ripples = torch.cos(torch.pi * orders * torch.linspace(0, 1, height, device=planes.device))
-    return planes + (0.25 * torch.randn(count, channels, 4, device=planes.device) @ ripples)[..., None]
+    return planes + (RIPPLE_SIZE * torch.randn(count, channels, RIPPLES, device=planes.device) @ ripples)[..., None]
 
 
 def augment_image(planes: Tensor) -> Tensor:
     """Another exposure, and the rail seen from its other side or its other end."""
     gain, level = torch.randn(2, len(planes), 1, 1, 1, device=planes.device)
     flips = [axis for axis in (2, 3) if torch.rand(()) < 0.5]
-    return torch.addcmul(0.2 * level, planes.flip(flips), (0.15 * gain).exp())
+    return torch.addcmul(BRIGHTNESS * level, planes.flip(flips), (LOG_CONTRAST * gain).exp())

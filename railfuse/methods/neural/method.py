@@ -7,22 +7,37 @@ from typing import ClassVar
 import numpy as np
 import torch
 
+from railfuse.data.derived import at_versions
 from railfuse.data.samples import Kind, Modality, Samples
-from railfuse.data.splits import inner_splits, units_per_class
 from railfuse.features import planes
 from railfuse.methods.base import Details, Method, one_of, positive
 from railfuse.methods.neural.augmentation import augment_image, augment_signal
 from railfuse.methods.neural.network import Batch, Network
-from railfuse.methods.neural.training import Chains, Feed, Recipe, Trainer, infer
+from railfuse.methods.neural.training import Chains, Loader, Recipe, Trainer, infer
 from railfuse.methods.scaling import Scale
+from railfuse.protocols.folds import Split, groups_per_class, inner_splits
 
-VIEWS = {"spectrogram": planes.spectrogram, "envelope": planes.envelope, "fold": planes.fold}
+PLANES = {"spectrogram": planes.spectrogram, "envelope": planes.envelope, "fold": planes.fold}
+WAVEFORMS = ("fold", "raw")  # the views whose values are amplitudes, and no levels by frequency
+PLANE_SIDES = range(16, 1025, 8)
 VALIDATION_FOLDS = 5  # one of this many is held out, if every class has a group for each
-PART = 2048  # samples standardised at a time
+SAMPLES_AT_ONCE = 2048
+PLANE_LIMIT = 8  # standard deviations, which keeps a dead sensor from swamping the rest
+RAW_LIMIT = 100  # impacts stand far above a waveform's spread
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NeuralMethod(Recipe, Method):
+    """What all networks share: their inputs, and one training loop with the settings of `Recipe`.
+
+    Parameters
+    ----------
+    height, width : of the plane, (channels, height, width), that each signal or picture becomes.
+    view : of a signal: `spectrogram`, `envelope` or `fold`.
+    contrast : whether to stretch each picture's contrast.
+    augment : whether to train with random gain, resonances, exposure and flips.
+    """
+
     height: int = 32
     width: int = 200
     view: str = "spectrogram"
@@ -30,6 +45,8 @@ class NeuralMethod(Recipe, Method):
     augment: bool = True
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image")
+    views: ClassVar[tuple[str, ...]] = tuple(PLANES)
+    memory_format: ClassVar[torch.memory_format] = torch.channels_last  # the quickest for small convolutions
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:
         """A new network for inputs of (channels, height, width), or (features,) for a table."""
@@ -39,39 +56,30 @@ class NeuralMethod(Recipe, Method):
         """Runs of samples that inform each other. By default each sample stands alone."""
         return list(np.arange(len(samples))[:, None])
 
-    def check(self, samples: Samples) -> list[str]:
-        one_of(self, "view", *VIEWS)
+    def validate(self) -> None:
+        one_of(self, "view", *self.views)
+        one_of(self, "height", *PLANE_SIDES)
+        one_of(self, "width", *PLANE_SIDES)
         positive(self, "learning_rate", "batch_size", "epochs", "patience", "budget")
-        for side in ("height", "width"):
-            one_of(self, side, *range(16, 1025, 8))
-        return super().check(samples)
+
+    def uses_gpu(self, samples: Samples) -> bool:
+        return True
 
     def _fit(self, samples: Samples) -> None:
-        raw = [self._raw(modality) for modality in samples.modalities.values()]
-        kinds = [modality.kind for modality in samples.modalities.values()]
-        # Grey pictures need one channel of their three.
-        grey = [kind == "image" and (x[:, :1] == x).all() for kind, x in zip(kinds, raw, strict=True)]
-        raw = [x[:, :1] if is_grey else x for x, is_grey in zip(raw, grey, strict=True)]
-        axes = {"table": (0,), "image": (0, 2, 3), "signal": (0, 2, 3) if self.view == "fold" else (0, 3)}
-        self.scales_ = [Scale.of(x[:: 1 + len(x) // PART], axes[kind]) for kind, x in zip(kinds, raw, strict=True)]
-        self.shapes_ = [list(x.shape[1:]) for x in raw]
-        feed = Feed(self._standardised(raw), torch.as_tensor(samples.codes, device=self.device))
-        del raw
-
-        fitting, validation = np.arange(len(samples)), np.arange(0)
-        if self.patience is not None and units_per_class(samples).min() >= VALIDATION_FOLDS:
-            fitting, validation = inner_splits(samples, VALIDATION_FOLDS, self.seed)[0]
-        sides = [[rows[chain] for chain in self.chains(samples.take(rows))] for rows in (fitting, validation)]
+        loader = Loader(self._learn_inputs(samples), torch.as_tensor(samples.codes, device=self.device))
+        train, validation = (
+            [rows[chain] for chain in self.chains(samples.take(rows))] for rows in self._split(samples)
+        )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
             self.network = self._new_network()
-            trainer = Trainer(self.network, feed, self, self.seed, self._augmented)
-            trainer.run(*sides)
+            trainer = Trainer(self.network, loader, self, self.seed, self._augmented)
+            trainer.run(train, validation)
         self.curves_ = dict(trainer.curves)
         self.weights_ = {name: values.cpu().numpy() for name, values in self.network.state_dict().items()}
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
-        logits = infer(self.network, self.network, self.feed(samples), self.chains(samples), self.batch_size)
+        logits = infer(self.network, self.network, self.loader(samples), self.chains(samples), self.batch_size)
         return logits.double().softmax(1).cpu().numpy()
 
     def details(self) -> Details:
@@ -79,46 +87,77 @@ class NeuralMethod(Recipe, Method):
 
     def layers(self, samples: Samples) -> dict[str, np.ndarray]:
         samples = self.conform(samples)
-        chains = self.chains(samples)
-        [(rows, batch)] = self.feed(samples).batches(chains, len(samples))
+        with at_versions(self.feature_versions_):
+            [(rows, batch)] = self.loader(samples).batches(self.chains(samples), len(samples))
         with torch.inference_mode():
             found = self.network.eval().layers(batch)
         return {name: values.cpu().numpy()[np.argsort(rows)] for name, values in found.items()}
 
     @cached_property
     def network(self) -> Network:
-        network = self._new_network()
+        with torch.random.fork_rng(devices=[]):
+            network = self._new_network()
         network.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
         return network
 
-    def feed(self, samples: Samples) -> Feed:
-        return Feed(self._standardised([self._raw(modality) for modality in samples.modalities.values()]))
+    def loader(self, samples: Samples) -> Loader:
+        arrays = [self._array(name, modality) for name, modality in samples.modalities.items()]
+        return Loader(self._standardised(arrays))
+
+    def _split(self, samples: Samples) -> Split:
+        """The rows to learn from and those to validate on, if any can be spared."""
+        can_spare = groups_per_class(samples.codes, samples.split_groups).min() >= VALIDATION_FOLDS
+        if self.patience is not None and can_spare:
+            return inner_splits(samples, VALIDATION_FOLDS, self.seed)[0]
+        return Split(np.arange(len(samples)), np.arange(0))
 
     def _new_network(self) -> Network:
         network = self.build(self.shapes_, len(self.classes_))
-        return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(self.device, memory_format=self.memory_format)  # type: ignore[call-overload]
 
-    def _raw(self, modality: Modality) -> np.ndarray:
+    def _learn_inputs(self, samples: Samples) -> list[torch.Tensor]:
+        """Note each input's shape and scale, and return them all standardised."""
+        arrays = []
+        self.scales_ = []
+        for name, modality in samples.modalities.items():
+            values = self._array(name, modality)
+            if modality.kind == "image" and (values[:, :1] == values).all():
+                values = values[:, :1]  # grey pictures need one channel of their three
+            by_frequency = modality.kind == "signal" and self.view not in WAVEFORMS
+            axes = (0, 3) if by_frequency else (0, *range(2, values.ndim))
+            self.scales_.append(Scale.of(values[:: 1 + len(values) // SAMPLES_AT_ONCE], axes))
+            arrays.append(values)
+        self.shapes_ = [list(values.shape[1:]) for values in arrays]
+        return self._standardised(arrays)
+
+    def _array(self, name: str, modality: Modality) -> np.ndarray:
         if modality.kind == "table":
             return modality.values()
         if modality.kind == "image":
             return modality.derive(planes.resized, height=self.height, width=self.width, contrast=self.contrast)
-        return modality.derive(VIEWS[self.view], rate=modality.rate, height=self.height, width=self.width)
+        if self.view == "raw":
+            return modality.uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)
+        return modality.derive(PLANES[self.view], rate=modality.rate, height=self.height, width=self.width)
 
-    def _standardised(self, raw: list[np.ndarray]) -> list[torch.Tensor]:
-        """Half precision, which halves the memory. The clip keeps a dead sensor from swamping the rest."""
+    def _standardised(self, arrays: list[np.ndarray]) -> list[torch.Tensor]:
+        """In half precision, which halves the memory."""
+        limit = RAW_LIMIT if self.view == "raw" else PLANE_LIMIT
         inputs = []
-        for values, scale, shape in zip(raw, self.scales_, self.shapes_, strict=True):
+        for values, scale, shape in zip(arrays, self.scales_, self.shapes_, strict=True):
             if values.shape[1] != shape[0]:  # colour pictures for a network that learned on grey
                 values = values.mean(axis=1, keepdims=True, dtype=np.float32)
-            parts = np.split(values, range(PART, len(values), PART))
-            inputs.append(torch.cat([torch.from_numpy(scale(part)).clamp(-8, 8).half() for part in parts]))
+            parts = np.split(values, range(SAMPLES_AT_ONCE, len(values), SAMPLES_AT_ONCE))
+            inputs.append(torch.cat([torch.from_numpy(scale(part)).clamp(-limit, limit).half() for part in parts]))
         return [values.to(self.device) for values in inputs]
 
     def _augmented(self, batch: Batch) -> Batch:
         if not self.augment:
             return batch
-        changes = {"image": augment_image} | ({} if self.view == "fold" else {"signal": augment_signal})
-        kinds = [entry["kind"] for entry in self.inputs_.values()]
-        inputs = [changes[kind](x) if kind in changes else x for kind, x in zip(kinds, batch.inputs, strict=True)]
+        inputs = []
+        for sensor, values in zip(self.inputs_.sensors.values(), batch.inputs, strict=True):
+            if sensor.kind == "image":
+                values = augment_image(values)
+            elif sensor.kind == "signal" and self.view not in WAVEFORMS:
+                values = augment_signal(values)
+            inputs.append(values)
         return Batch(inputs, batch.linked)

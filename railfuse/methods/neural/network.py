@@ -10,14 +10,20 @@ from torch.nn import functional as F
 
 @dataclass
 class Batch:
-    """A tensor per modality. `linked[i]` says that sample i + 1 follows sample i along the track."""
+    """What a network is given.
+
+    Parameters
+    ----------
+    inputs : a tensor per modality, (samples, channels, height, width) or (samples, features).
+    linked : (samples,), true where the next sample follows this one along the track.
+    """
 
     inputs: list[Tensor]
     linked: Tensor
 
 
 class Network(nn.Module):
-    """`forward` gives class logits. A network with more to minimise than its task overrides `losses`."""
+    """`forward` takes a `Batch` and gives (samples, classes) logits. One with more to minimise overrides `losses`."""
 
     def losses(self, batch: Batch, labels: Tensor) -> dict[str, Tensor]:
         return {"task": F.cross_entropy(self(batch), labels)}
@@ -52,7 +58,14 @@ def summarise(steps: Tensor, axis: int = -1) -> Tensor:
 
 
 class Joined(Network):
-    """A branch per modality, which together give `features` values per step, under one classifier."""
+    """A branch per modality, under one classifier.
+
+    Parameters
+    ----------
+    branches : each from its modality's input to (samples, ..., steps).
+    features : the values that they give per step, all together.
+    classes : their number.
+    """
 
     def __init__(self, branches: Sequence[nn.Module], features: int, classes: int) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """The one training loop.
 
 A network learns at a steady rate until its validation score levels off, then goes back to its best
-weights and anneals on the whole training side. With no validation side it gets a fixed budget.
+weights and anneals on the whole training set. With no validation set it gets a fixed budget.
 """
 
 import copy
@@ -19,12 +19,25 @@ from torch.nn import functional as F
 from railfuse.methods.neural.network import Batch, Network
 
 Chains = Sequence[np.ndarray]  # rows that must share a batch, in order; most chains are one row
-CHECK_STEPS = 10  # small sets are validated after this many steps, not after every pass
+CHECK_STEPS = 10  # small sets are validated after this many steps, not after every epoch
 MIN_GAIN = 0.002  # in Brier score
+LEAST_EPOCHS = 10  # with no validation set
+LEAST_PATIENCE = 3  # epochs
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Recipe:
+    """How a network is trained, with AdamW.
+
+    Parameters
+    ----------
+    learning_rate, weight_decay, batch_size : as usual.
+    epochs : at most.
+    patience : steps without a gain on validation. None trains for every epoch at a steady rate.
+    budget : steps, where groups are too few to spare any for validation.
+    mixed_precision : whether to train in bfloat16, on processors that have it.
+    """
+
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     batch_size: int = 50
@@ -35,8 +48,14 @@ class Recipe:
 
 
 @dataclass
-class Feed:
-    """Every sample's inputs, already on the device."""
+class Loader:
+    """Batches of samples that are already on the device.
+
+    Parameters
+    ----------
+    inputs : a tensor per modality, with a row per sample.
+    labels : (samples,) class codes, for training.
+    """
 
     inputs: list[Tensor]
     labels: Tensor | None = None
@@ -44,7 +63,8 @@ class Feed:
     def batches(self, chains: Chains, size: int) -> Iterator[tuple[np.ndarray, Batch]]:
         """Whole chains, in batches of about `size` samples and all about equal."""
         ends = np.cumsum([len(chain) for chain in chains])
-        rows, linked = np.concatenate(chains), np.ones(ends[-1], bool)
+        rows = np.concatenate(chains)
+        linked = np.ones(ends[-1], bool)
         linked[ends - 1] = False
         count = math.ceil(ends[-1] / size)
         cuts = np.unique(ends[np.searchsorted(ends, np.arange(1, count + 1) * ends[-1] / count)])
@@ -55,11 +75,11 @@ class Feed:
             yield rows[start:stop], Batch(inputs, torch.as_tensor(linked[start:stop], device=device))
 
 
-def infer(network: Network, read: Callable[[Batch], Tensor], feed: Feed, chains: Chains, size: int = 128) -> Tensor:
+def infer(network: Network, read: Callable[[Batch], Tensor], loader: Loader, chains: Chains, size: int = 128) -> Tensor:
     """`read` for every row of the chains, in row order and in full precision."""
     network.eval()
     with torch.inference_mode():
-        rows, outputs = zip(*((rows, read(batch)) for rows, batch in feed.batches(chains, size)), strict=True)
+        rows, outputs = zip(*((rows, read(batch)) for rows, batch in loader.batches(chains, size)), strict=True)
     return torch.cat(outputs)[np.argsort(np.concatenate(rows))]
 
 
@@ -71,11 +91,24 @@ def has_bfloat16(device: str) -> bool:
 
 
 class Trainer:
+    """Trains one network, and notes its learning curves in `curves`.
+
+    Parameters
+    ----------
+    network, loader, recipe : what learns, from what, and how.
+    seed : of the order of the samples.
+    augment : changes each training batch.
+    """
+
     def __init__(
-        self, network: Network, feed: Feed, recipe: Recipe, seed: int, augment: Callable[[Batch], Batch]
+        self, network: Network, loader: Loader, recipe: Recipe, seed: int, augment: Callable[[Batch], Batch]
     ) -> None:
-        assert feed.labels is not None
-        self.network, self.feed, self.labels, self.recipe, self.augment = network, feed, feed.labels, recipe, augment
+        assert loader.labels is not None
+        self.network = network
+        self.loader = loader
+        self.labels = loader.labels
+        self.recipe = recipe
+        self.augment = augment
         self.optimiser = torch.optim.AdamW(
             network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
         )
@@ -83,50 +116,61 @@ class Trainer:
         self.steps = 0
         self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
 
-    def run(self, fitting: Chains, validation: Chains) -> None:
-        recipe, everything = self.recipe, [*fitting, *validation]
-        per_pass = math.ceil(sum(map(len, fitting)) / recipe.batch_size)
-        passes = math.ceil(CHECK_STEPS / per_pass)
+    def run(self, train: Chains, validation: Chains) -> None:
+        recipe = self.recipe
+        everything = [*train, *validation]
+        epoch_steps = math.ceil(sum(map(len, train)) / recipe.batch_size)
+        between_checks = math.ceil(CHECK_STEPS / epoch_steps)  # epochs
         if recipe.patience is None:
-            for done in range(0, recipe.epochs, passes):
-                self._learn(everything, min(passes, recipe.epochs - done))
+            for done in range(0, recipe.epochs, between_checks):
+                self._learn(everything, min(between_checks, recipe.epochs - done))
             return
         if validation:
-            annealing = max(self._until_level(fitting, validation, passes, per_pass) // 2, recipe.patience)
+            annealing = max(self._until_level(train, validation, between_checks, epoch_steps) // 2, recipe.patience)
         else:
-            annealing = max(recipe.budget, 10 * per_pass)
-        per_pass = math.ceil(sum(map(len, everything)) / recipe.batch_size)
-        left = min(math.ceil(annealing / per_pass), recipe.epochs)
-        start, total = self.steps, left * per_pass
-        for done in range(0, left, passes):
-            self._learn(everything, min(passes, left - done), lambda: min(2 - 2 * (self.steps - start) / total, 1))
+            annealing = max(recipe.budget, LEAST_EPOCHS * epoch_steps)
+        epoch_steps = math.ceil(sum(map(len, everything)) / recipe.batch_size)
+        left = min(math.ceil(annealing / epoch_steps), recipe.epochs)
+        start = self.steps
+        total = left * epoch_steps
 
-    def _until_level(self, fitting: Chains, validation: Chains, passes: int, per_pass: int) -> int:
+        def pace() -> float:
+            """The full rate for the first half, then down to 0."""
+            return min(2 - 2 * (self.steps - start) / total, 1)
+
+        for done in range(0, left, between_checks):
+            self._learn(everything, min(between_checks, left - done), pace)
+
+    def _until_level(self, train: Chains, validation: Chains, between_checks: int, epoch_steps: int) -> int:
         """Train until validation stops gaining, restore the best weights, and return their step."""
-        patience = max(self.recipe.patience or 0, 3 * per_pass)
+        patience = max(self.recipe.patience or 0, LEAST_PATIENCE * epoch_steps)
         labels = self.labels[np.sort(np.concatenate(validation))]
-        best, best_step, weights = math.inf, 0, self.network.state_dict()
-        for done in range(0, self.recipe.epochs, passes):
-            self._learn(fitting, min(passes, self.recipe.epochs - done))
-            logits = infer(self.network, self.network, self.feed, validation)
+        best = math.inf
+        best_step = 0
+        weights = self.network.state_dict()
+        for done in range(0, self.recipe.epochs, between_checks):
+            self._learn(train, min(between_checks, self.recipe.epochs - done))
+            logits = infer(self.network, self.network, self.loader, validation)
             brier = (logits.softmax(1) - F.one_hot(labels, logits.shape[1])).square().sum(1).mean().item()
             self.curves["validation_brier"].append((self.steps, brier))
             self.curves["validation_accuracy"].append((self.steps, (logits.argmax(1) == labels).float().mean().item()))
             if brier < best - MIN_GAIN:
-                best, best_step, weights = brier, self.steps, copy.deepcopy(self.network.state_dict())
+                best = brier
+                best_step = self.steps
+                weights = copy.deepcopy(self.network.state_dict())
             elif self.steps - best_step >= patience:
                 break
         self.network.load_state_dict(weights)
         return best_step
 
-    def _learn(self, chains: Chains, passes: int, pace: Callable[[], float] = lambda: 1.0) -> None:
+    def _learn(self, chains: Chains, epochs: int, pace: Callable[[], float] = lambda: 1.0) -> None:
         self.network.train()
         device = self.labels.device.type
         reduced = self.recipe.mixed_precision and has_bfloat16(device)
         history = []
-        for _ in range(passes):
+        for _ in range(epochs):
             shuffled = [chains[place] for place in self.rng.permutation(len(chains))]
-            for rows, batch in self.feed.batches(shuffled, self.recipe.batch_size):
+            for rows, batch in self.loader.batches(shuffled, self.recipe.batch_size):
                 self.optimiser.param_groups[0]["lr"] = self.recipe.learning_rate * max(pace(), 0)
                 batch = self.augment(batch)
                 with torch.autocast(device, torch.bfloat16, enabled=reduced):

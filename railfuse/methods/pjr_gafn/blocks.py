@@ -13,6 +13,13 @@ class Autoencoder(nn.Module):
 
     The feedback joins the second layer. That layer is linear in the plane's part, so `stem` computes the
     part once for all rounds.
+
+    Parameters
+    ----------
+    channels, height : of the plane.
+    size : features per step; `encode` gives (samples, steps, size).
+    feedback : fed-back features per step, or 0.
+    filters : of the first layer.
     """
 
     def __init__(self, channels: int, height: int, size: int, feedback: int, filters: int = 12) -> None:
@@ -34,7 +41,12 @@ class Autoencoder(nn.Module):
 
 
 class SqueezeExcite(nn.Module):
-    """Eq. 5 and 6: each channel is weighted by a gate on the channels' means."""
+    """Eq. 5 and 6: each channel of (samples, steps, size) is weighted by a gate on the channels' means.
+
+    Parameters
+    ----------
+    size : the number of channels.
+    """
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -45,7 +57,12 @@ class SqueezeExcite(nn.Module):
 
 
 class PathAttention(nn.Module):
-    """Eq. 14 to 19: two graph attention layers over paths of nodes."""
+    """Eq. 14 to 19: two graph attention layers (Veličković et al. 2018) over paths of nodes.
+
+    Parameters
+    ----------
+    inputs, size : features per node; (nodes, inputs) becomes (nodes, size).
+    """
 
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()

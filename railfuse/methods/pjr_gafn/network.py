@@ -14,6 +14,18 @@ from railfuse.methods.pjr_gafn.blocks import PATCH, Autoencoder, PathAttention, 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Design:
+    """The network's size and parts.
+
+    Parameters
+    ----------
+    size : features per step.
+    rounds : of progressive fusion.
+    feedback : `both` modalities' features are fed back to each encoder, or only its `own`.
+    graph : the nodes are the steps of one `sample`, or successive samples along the `track`.
+    se, progressive, gat, adv, joint : squeeze-and-excitation, progressive fusion, graph attention, the adversarial
+        losses, and the similarity and difference losses. A part that is off is absent.
+    """
+
     size: int = 32
     rounds: int = 2
     feedback: str = "both"
@@ -27,6 +39,15 @@ class Design:
 
 @dataclass
 class Encoded:
+    """Both modalities after a round of encoding.
+
+    Parameters
+    ----------
+    planes : as the shared encoder took them.
+    shared, private : (samples, steps, size).
+    shared_weighted, private_weighted : the same, after squeeze-and-excitation.
+    """
+
     planes: list[Tensor]
     shared: list[Tensor]
     private: list[Tensor]
@@ -39,13 +60,26 @@ class Encoded:
 
 
 class PjrGafnNetwork(Network):
+    """Eq. 1 to 31.
+
+    Parameters
+    ----------
+    shapes : the two modalities' (channels, height, width), the source's first.
+    classes : their number.
+    design : the size and the parts.
+    weights : a factor on each loss term.
+    """
+
     def __init__(self, shapes: list[list[int]], classes: int, design: Design, weights: Mapping[str, float]) -> None:
         super().__init__()
-        size, height = design.size, shapes[0][1]
-        self.design, self.weights = design, weights
+        size = design.size
+        height = shapes[0][1]
+        self.design = design
+        self.weights = weights
         self.rounds = design.rounds if design.progressive else 1
         self.channels = max(shape[0] for shape in shapes)
-        fed_back = (self.rounds > 1) * size * (4 if design.feedback == "both" else 2)
+        fed_modalities = 2 if design.feedback == "both" else 1
+        fed_back = 2 * size * fed_modalities if self.rounds > 1 else 0  # the shared and the private features of each
         self.shared = Autoencoder(self.channels, height, size, fed_back)
         self.private = nn.ModuleList(Autoencoder(shape[0], height, size, fed_back) for shape in shapes)
         self.se = nn.ModuleList(SqueezeExcite(size) for _ in shapes) if design.se else None

@@ -1,53 +1,80 @@
 """MI-PSO-RBF as a `Method`, and the plain network that it is measured against."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar
 
 import numpy as np
 
 from railfuse.data.samples import Samples
-from railfuse.data.splits import Sides
 from railfuse.errors import NotApplicable, suggest
 from railfuse.methods.base import Details, one_of, positive
 from railfuse.methods.pso_rbf.network import RbfClassifier
-from railfuse.methods.pso_rbf.selected import SelectedFeatures
 from railfuse.methods.pso_rbf.swarm import Swarm
+from railfuse.methods.selected import SelectedFeatures
+from railfuse.tags import tagged
 
 
+@tagged("rbf", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Rbf(SelectedFeatures):
+    """An RBF network with k-means++ centres and least-squares weights: the paper's baseline.
+
+    Parameters
+    ----------
+    neurons : in the hidden layer.
+    class_weights : by the class's name, such as {"shelling": 1.5}.
+
+    The others are `SelectedFeatures`'.
+    """
+
     neurons: int = 15
     class_weights: dict[str, float] = field(default_factory=dict)
 
-    def check(self, samples: Samples) -> list[str]:
+    def validate(self) -> None:
+        super().validate()
         positive(self, "neurons")
+
+    def check(self, samples: Samples) -> None:
+        super().check(samples)
         for name, weight in self.class_weights.items():
             if name.casefold() not in map(str.casefold, samples.classes) or weight <= 0:
                 raise NotApplicable(f"cannot weight class {name!r} by {weight}; {suggest(name, samples.classes)}")
-        return super().check(samples)
 
     def swarm(self) -> Swarm | None:
         return None
 
-    def classifier(self, features: np.ndarray, codes: np.ndarray, splits: list[Sides]) -> RbfClassifier:
+    def classifier(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> RbfClassifier:
         names = [name.casefold() for name in self.classes_]
         weights = {names.index(name.casefold()): weight for name, weight in self.class_weights.items()}
-        network = RbfClassifier(self.neurons, self.swarm(), weights, self.seed).fit(features, codes)
-        return network.set_params(class_weight=None)  # they have done their work, and JSON has no numeric keys
+        return RbfClassifier(self.neurons, self.swarm(), weights, self.seed).fit(features, codes, groups)
 
 
+@tagged("pso_rbf", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PsoRbf(Swarm, Rbf):
+    """MI-PSO-RBF, from *Intelligent Classification Method for Rail Defects in Magnetic Flux Leakage Testing Based on
+    Feature Selection and Parameter Optimization*: `Rbf`, refined by a particle swarm.
+
+    Parameters
+    ----------
+    pso : with False there is no swarm, which leaves `Rbf`.
+
+    The others are `Swarm`'s, `Rbf`'s and `SelectedFeatures`'.
+    """
+
     pso: bool = True
 
-    def check(self, samples: Samples) -> list[str]:
+    ablations: ClassVar[Mapping[str, str]] = {**Rbf.ablations, "pso": "no_pso", "schedules": "fixed_coefficients"}
+
+    def validate(self) -> None:
+        super().validate()
         one_of(self, "inertia", "piecewise", "decay")
         positive(self, "particles", "iterations", "max_speed", "patience")
-        return super().check(samples)
 
     def swarm(self) -> Swarm | None:
         return Swarm(**{setting.name: getattr(self, setting.name) for setting in fields(Swarm)}) if self.pso else None
 
     def details(self) -> Details:
-        return replace(
-            super().details(), curves={"swarm_loss": list(enumerate(self.classifier_.history_))} if self.pso else {}
-        )
+        curves = {"swarm_loss": list(enumerate(self.classifier_.history_))} if self.pso else {}
+        return replace(super().details(), curves=curves)

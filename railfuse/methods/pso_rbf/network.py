@@ -1,5 +1,7 @@
 """A Gaussian radial basis network with a softmax output (eq. 1 and 2)."""
 
+import functools
+import itertools
 import warnings
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,22 +15,35 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from railfuse.methods.estimators.temperature import fit_sharpness
+from railfuse.methods.estimators.held_out import HeldOut
+from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.pso_rbf.swarm import Swarm
+from railfuse.tags import tagged
 
 WIDTHS = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0)  # times the usual distance from a centre to its neighbours
 PENALTIES = (1e-6, 1e-4, 1e-2, 1.0)
+USUAL = (1.5, 1e-2)  # the width and the penalty where no group can be held out
+MOVES = (2.0, 1.0, 2.0)  # the scales on which centres, log widths and weights may move
+LOWEST_EXPONENT = -100  # an underflow would be slow
 BLOCK = 512  # samples at a time, so that the whole swarm's activations stay in the processor's cache
 
 
 class SwarmLoss:
     """The mean squared error of every particle's network, from two matrix products.
 
-    A particle holds the centres, the logarithms of the widths, and the output weights.
+    A particle holds the centres, the logarithms of the widths, and the output weights. A call takes
+    (particles, parameters) and gives (particles,).
+
+    Parameters
+    ----------
+    features, codes, weights : the training set, (samples, features), with each sample's class and weight.
+    neurons : in the hidden layer.
     """
 
     def __init__(self, features: np.ndarray, codes: np.ndarray, weights: np.ndarray, neurons: int) -> None:
-        self.inputs, self.neurons, self.classes = features.shape[1], neurons, codes.max() + 1
+        self.inputs = features.shape[1]
+        self.neurons = neurons
+        self.classes = codes.max() + 1
         # With these rows, -|x - c|² / 2σ² is linear in each particle's coefficients. Powers of 2 are quicker than of e.
         lifted = np.vstack([features.T, -0.5 * (features**2).sum(axis=1), np.full(len(features), -0.5)]) / np.log(2)
         arrays = lifted, np.eye(self.classes)[:, codes], weights / weights.sum() / self.classes
@@ -38,20 +53,24 @@ class SwarmLoss:
         ]
 
     def unpack(self, particles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        count, first, second = len(particles), self.neurons * self.inputs, self.neurons * (self.inputs + 1)
-        centres = particles[:, :first].reshape(count, self.neurons, -1)
-        return centres, np.exp(particles[:, first:second]), particles[:, second:].reshape(count, -1, self.neurons)
+        count = len(particles)
+        centres_end = self.neurons * self.inputs
+        widths_end = centres_end + self.neurons
+        centres = particles[:, :centres_end].reshape(count, self.neurons, -1)
+        outputs = particles[:, widths_end:].reshape(count, -1, self.neurons)
+        return centres, np.exp(particles[:, centres_end:widths_end]), outputs
 
     def __call__(self, particles: np.ndarray) -> np.ndarray:
         centres, widths, outputs = self.unpack(particles)
         coefficients = np.ones((*widths.shape, self.inputs + 2), np.float32)
-        coefficients[..., :-2], coefficients[..., -1] = centres, np.einsum("pnf,pnf->pn", centres, centres)
+        coefficients[..., :-2] = centres
+        coefficients[..., -1] = np.einsum("pnf,pnf->pn", centres, centres)
         coefficients /= (widths * widths)[..., None]
         total = np.zeros(len(particles))
         for lifted, targets, weights in self.blocks:
             hidden = coefficients @ lifted
-            if hidden.min() < -100:  # an underflow would be slow
-                hidden.clip(-100, 0, out=hidden)
+            if hidden.min() < LOWEST_EXPONENT:
+                hidden.clip(LOWEST_EXPONENT, 0, out=hidden)
             errors = outputs @ np.exp2(hidden, out=hidden)
             errors -= errors.max(axis=1, keepdims=True)
             np.exp(errors, out=errors)
@@ -61,11 +80,24 @@ class SwarmLoss:
         return total
 
 
+@tagged("rbf_classifier")
 @dataclass(eq=False, repr=False)
 class RbfClassifier(ClassifierMixin, BaseEstimator):
-    """k-means++ centres and least-squares weights, which a `swarm` then refines if one is given.
+    """k-means++ centres and least-squares weights, on standardised (samples, features).
 
-    The width and the ridge penalty are those with the least leave-one-out error. Standardise the features first.
+    The width and the ridge penalty are those with the least error on held-out groups.
+
+    Parameters
+    ----------
+    neurons : in the hidden layer.
+    swarm : refines the centres, widths and weights, if given.
+    class_weight : by class.
+    random_state : of k-means and the swarm.
+
+    Attributes
+    ----------
+    centres_, widths_, outputs_ : (neurons, features), (neurons,) and (classes, neurons).
+    history_ : the swarm's best loss at each iteration.
     """
 
     neurons: int = 15
@@ -73,7 +105,8 @@ class RbfClassifier(ClassifierMixin, BaseEstimator):
     class_weight: dict[Any, float] | None = None
     random_state: int | None = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Give each sample's group, unless the rows are independent."""
         X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -81,7 +114,7 @@ class RbfClassifier(ClassifierMixin, BaseEstimator):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # repeated samples
             clusters = KMeans(min(self.neurons, len(X)), n_init=3, random_state=self.random_state).fit(X)
         self.centres_ = clusters.cluster_centers_
-        self._least_squares(X, codes, weights)
+        self._least_squares(X, codes, weights, HeldOut(codes, groups))
         self.history_: list[float] = []
         if self.swarm:
             loss = SwarmLoss(X, codes, weights, len(self.centres_))
@@ -92,25 +125,35 @@ class RbfClassifier(ClassifierMixin, BaseEstimator):
     def particle(self) -> tuple[np.ndarray, np.ndarray]:
         """This network as a position, and the scale on which each of its parameters may move."""
         parts = self.centres_, np.log(self.widths_), self.outputs_
-        scales = np.repeat([2.0, 1.0, 2.0], [part.size for part in parts])
+        scales = np.repeat(MOVES, [part.size for part in parts])
         return np.concatenate([part.ravel() for part in parts]), scales
 
-    def _least_squares(self, X: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> None:
-        gaps = np.sort(cdist(self.centres_, self.centres_), axis=1)[:, 1:3]
-        usual = (float(np.median(gaps)) if gaps.size else 0.0) or 1.0
-        distances, roots = cdist(X, self.centres_, "sqeuclidean"), np.sqrt(weights)[:, None]
-        targets, best = np.eye(len(self.classes_))[codes] * roots, np.inf
-        for width in usual * np.array(WIDTHS):
-            left, values, right = np.linalg.svd(np.exp(-distances / (2 * width**2)) * roots, full_matrices=False)
-            projected = left.T @ targets
-            for penalty in PENALTIES:
-                kept = values**2 / (values**2 + penalty)
-                missed = (targets - left @ (kept[:, None] * projected)) / (1 - left**2 @ kept)[:, None]
-                if (error := np.square(missed).sum()) < best:
-                    best, held_out = error, (targets - missed) / roots
-                    self.widths_ = np.full(len(self.centres_), width)
-                    self.outputs_ = projected.T * (values / (values**2 + penalty)) @ right
-        self.outputs_ *= fit_sharpness(held_out, codes)
+    def _least_squares(self, X: np.ndarray, codes: np.ndarray, weights: np.ndarray, held_out: HeldOut) -> None:
+        gaps = np.sort(cdist(self.centres_, self.centres_), axis=1)[:, 1:3]  # to the two nearest other centres
+        usual_gap = (float(np.median(gaps)) if gaps.size else 0.0) or 1.0
+        distances = cdist(X, self.centres_, "sqeuclidean")
+        roots = np.sqrt(weights)[:, None]
+        targets = np.eye(len(self.classes_))[codes] * roots
+
+        @functools.lru_cache(maxsize=1)
+        def decomposed(width: float) -> Any:
+            return np.linalg.svd(np.exp(-distances / (2 * (width * usual_gap) ** 2)) * roots, full_matrices=False)
+
+        def residuals(width: float, penalty: float) -> np.ndarray:
+            left, values, _ = decomposed(width)
+            return held_out.residuals(left, values**2 / (values**2 + penalty), targets)
+
+        rows = held_out.rows
+        settings = itertools.product(WIDTHS, PENALTIES)
+        width, penalty = min(settings, key=lambda pair: np.square(residuals(*pair)).sum()) if len(rows) else USUAL
+        left, values, right = decomposed(width)
+        self.widths_ = np.full(len(self.centres_), width * usual_gap)
+        self.outputs_ = targets.T @ left * (values / (values**2 + penalty)) @ right
+        if len(rows):
+            scores = (targets[rows] - residuals(width, penalty)) / roots[rows]
+            self.outputs_ *= fit_inverse_temperature(scores, codes[rows], held_out.group_count)
+        else:
+            self.outputs_ *= untested_inverse_temperature(targets / roots)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -5,18 +5,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-INERTIA_MAX, INERTIA_MIN = 0.9, 0.4
-FACTOR_MAX, FACTOR_MIN = 1.8, 0.5
+from railfuse.tags import tagged
+
+INERTIA_MAX = 0.9
+INERTIA_MIN = 0.4
+INERTIA_DECAY = 0.95
+FACTOR_MAX = 1.8
+FACTOR_MIN = 0.5
+NEAREST_START = 0.03  # of the farthest particle's distance
 FIXED = (0.729, 1.494, 1.494)  # Clerc and Kennedy's constants, the usual swarm without schedules
 
 
+@tagged("swarm")
 @dataclass(kw_only=True, eq=False, repr=False)
 class Swarm:
+    """Kennedy and Eberhart's swarm, with the MI-PSO-RBF paper's schedules.
+
+    Parameters
+    ----------
+    particles, iterations : the size of the search.
+    inertia : `piecewise` as in eq. 6, or `decay` by 0.95 an iteration as in section 5.3.
+    schedules : with False, the coefficients are Clerc and Kennedy's constants.
+    max_speed : the velocity clamp, in each parameter's own scale.
+    patience, tolerance : it stops after `patience` iterations that together gain less than `tolerance`.
+    """
+
     particles: int = 20
     iterations: int = 200
-    inertia: str = "piecewise"  # eq. 6, or "decay" by 0.95 an iteration as in section 5.3
+    inertia: str = "piecewise"
     schedules: bool = True
-    max_speed: float = 0.03  # per iteration, in each parameter's own scale
+    max_speed: float = 0.03
     patience: int = 20
     tolerance: float = 1e-4
 
@@ -24,13 +42,15 @@ class Swarm:
         """The inertia, and the pulls towards a particle's own best and the swarm's."""
         if not self.schedules:
             return FIXED
-        span, total = INERTIA_MAX - INERTIA_MIN, self.iterations
+        span = INERTIA_MAX - INERTIA_MIN
+        total = self.iterations
         if self.inertia == "decay":
-            inertia = max(INERTIA_MAX * 0.95**step, INERTIA_MIN)
+            inertia = max(INERTIA_MAX * INERTIA_DECAY**step, INERTIA_MIN)
         elif step < total / 2:
             inertia = INERTIA_MAX
         else:
-            a, b = INERTIA_MAX * INERTIA_MIN * total / (2 * span**2), total / 2 * (1 - INERTIA_MIN / span)
+            a = INERTIA_MAX * INERTIA_MIN * total / (2 * span**2)  # eq. 7
+            b = total / 2 * (1 - INERTIA_MIN / span)
             inertia = a / (step - b) * span
         shift = step / total * (FACTOR_MAX - FACTOR_MIN)
         return inertia, FACTOR_MAX - shift, FACTOR_MIN + shift
@@ -40,7 +60,7 @@ class Swarm:
 
         The rest lie from near to far. Were all far, none would beat the first before the stopping rule applied.
         """
-        radii = self.max_speed * np.geomspace(0.03, 1, self.particles)[:, None]
+        radii = self.max_speed * np.geomspace(NEAREST_START, 1, self.particles)[:, None]
         offsets = rng.normal(size=(self.particles, len(start))) * radii * scales
         offsets[0] = 0
         return (start + offsets).astype(np.float32)
@@ -56,7 +76,8 @@ class Swarm:
         positions = self.scatter(start, scales, rng)
         limit = np.tile(self.max_speed * scales, (self.particles, 1)).astype(np.float32)
         velocities = np.zeros_like(positions)
-        bests, best_losses = positions.copy(), objective(positions)
+        bests = positions.copy()
+        best_losses = objective(positions)
         history = [float(best_losses.min())]
         for step in range(self.iterations):
             inertia, own, social = self.coefficients(step)

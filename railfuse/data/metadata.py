@@ -1,0 +1,65 @@
+"""What a manifest says of each recording, beside its files."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from railfuse.data import places
+from railfuse.data.labels import blanked
+from railfuse.data.readers.cells import key
+from railfuse.data.readers.sheet import Sheet
+from railfuse.data.samples import Grouping
+from railfuse.data.streams import RATE
+from railfuse.errors import UserError, suggest
+
+POSITION = r"(position|chainage)(_k?m)?"
+SPEED = r"speed_(kmh|km_h|kph)"
+RESERVED = re.compile(rf"label|group|split|direction|date|section|side|rpm|{POSITION}|{SPEED}|{RATE}")
+EACH_ROW = ("recording", "row")  # as dataset.group, unless the manifest has a column of that name
+
+
+def recording_names(sheet: Sheet, files: Sequence[str]) -> pd.Series:
+    """The shortest of these that tells all rows apart: the first file, with its channels, or with the row's number."""
+    rows = pd.Series([f"row {number + 1}" for number in range(len(sheet.cells))], sheet.cells.index)
+    if not files:
+        return rows
+    cells = sheet.filled(files[0]).str.replace("\\", "/")
+    paths = cells.str.replace(r"(\.\w+) ?#.*", r"\1", regex=True)
+    return next(names for names in (paths, cells, cells + " " + rows) if names.is_unique)
+
+
+def grouping_of(sheet: Sheet, chosen: str | None) -> Grouping:
+    column = key(chosen or "group")
+    if column in sheet.cells:
+        return Grouping(column)
+    if chosen and column not in EACH_ROW:
+        raise UserError(f"{sheet.path} has no column {column!r}; {suggest(column, [*sheet.cells, EACH_ROW[0]])}")
+    return Grouping(None, stated=bool(chosen))
+
+
+def read_groups(sheet: Sheet, column: str) -> pd.Series:
+    sheet.cells[column] = blanked(sheet.cells[column])
+    sheet.filled(column)
+    return sheet.names(column)
+
+
+def placing(sheet: Sheet, columns: Sequence[str], dated: bool) -> pd.DataFrame:
+    """Where, when and at what speed each recording was made. Unless `dated`, dates are told apart but not read."""
+    found = pd.DataFrame(index=sheet.cells.index)
+    for column in columns:
+        if column in ("split", "section"):
+            found[column] = sheet.names(column)
+        elif column == "date":
+            found[column] = places.dates(sheet, column) if dated else sheet.cells[column]
+        elif column == "side":
+            found[column] = sheet.parse(column, places.side)
+        elif column == "direction":
+            found[column] = sheet.parse(column, places.direction)
+        elif column == "rpm":
+            found[column] = places.quantity(sheet, column, {"rpm": 1})
+        elif re.fullmatch(SPEED, column):
+            found["speed_kmh"] = places.quantity(sheet, column, {"km/h": 1, "kmh": 1, "kph": 1})
+        elif re.fullmatch(POSITION, column):
+            found["position"] = places.metres(sheet, column)
+    return found

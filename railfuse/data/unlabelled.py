@@ -1,0 +1,59 @@
+"""New recordings for a fitted model: a manifest, a folder or a single file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from railfuse.data.folders import modality_of
+from railfuse.data.manifest import Manifest
+from railfuse.data.readers.cells import key
+from railfuse.data.readers.sheet import TABLES, Sheet, first_rows
+from railfuse.data.recordings import CELL
+from railfuse.data.spec import InputSpec
+
+
+@dataclass(kw_only=True)
+class Unlabelled(Manifest):
+    """Files that come without a manifest have no column names, so they take the model's.
+
+    Parameters
+    ----------
+    spec : what the model takes.
+
+    The others are `Manifest`'s.
+    """
+
+    spec: InputSpec
+
+    def sheet(self, notes: list[str]) -> Sheet:
+        path = Path(str(self.path)).expanduser()
+        if self._is_one_recording(path):
+            sheet = Sheet(path.parent, pd.DataFrame({modality_of(path.name): [path.name]}, index=[1]))
+        else:
+            sheet = super().sheet(notes)
+        if sheet.path.is_dir():
+            self._name_columns(sheet.cells)
+        return sheet
+
+    def _is_one_recording(self, path: Path) -> bool:
+        """A table may be a recording or a manifest. It is a manifest if it names files, or the model takes a table."""
+        cell = CELL.fullmatch(path.name)
+        takes_table = any(sensor.kind == "table" for sensor in self.spec.sensors.values())
+        if takes_table or not cell or not path.with_name(cell[1]).is_file():
+            return False
+        if path.suffix.lower() not in TABLES:
+            return True
+        _, last_row = (first_rows(path) or [(0, [])])[-1]  # well below any preamble, which may name a file too
+        return not any(map(CELL.fullmatch, last_row))
+
+    def _name_columns(self, cells: pd.DataFrame) -> None:
+        unnamed = {name: sensor for name, sensor in self.spec.sensors.items() if key(name) not in cells}
+        for kind, columns in (("image", ["image"]), ("signal", ["signal", "sound"])):
+            needed = {name: tuple(sensor.channels) for name, sensor in unnamed.items() if sensor.kind == kind}
+            spare = [column for column in columns if column in cells and column not in self.spec.sensors]
+            are_distinct = len(set(needed.values())) == len(needed)  # several sensors need channels of their own
+            if len(spare) == 1 and are_distinct:
+                for name, channels in needed.items():
+                    picks = "".join(f"#{channel}" for channel in channels) if len(needed) > 1 else ""
+                    cells[key(name)] = cells[spare[0]] + picks

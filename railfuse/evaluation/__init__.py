@@ -1,1 +1,0 @@
-"""From probabilities to scores, and from scores to claims."""

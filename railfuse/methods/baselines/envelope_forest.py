@@ -1,0 +1,42 @@
+"""A random forest on the log envelope spectrum: what a bearing analyst would try first."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from railfuse.data.samples import Kind, Samples
+from railfuse.features.envelopes import log_envelope_spectrum
+from railfuse.methods.base import Method, positive
+from railfuse.methods.estimators.forest import Forest
+from railfuse.tags import tagged
+
+
+@tagged("envelope_forest")
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnvelopeForest(Method):
+    """Breiman's forest on 100 bands of each channel's envelope spectrum, (samples, 100 × channels).
+
+    Parameters
+    ----------
+    trees : their number.
+    """
+
+    trees: int = 300
+
+    kinds: ClassVar[tuple[Kind, ...]] = ("signal",)
+
+    def validate(self) -> None:
+        positive(self, "trees")
+
+    def _fit(self, samples: Samples) -> None:
+        forest = RandomForestClassifier(self.trees, random_state=self.seed)
+        self.forest_ = Forest.of(forest.fit(self._features(samples), samples.codes))
+
+    def _predict_proba(self, samples: Samples) -> np.ndarray:
+        return self.forest_.predict_proba(self._features(samples))
+
+    def _features(self, samples: Samples) -> np.ndarray:
+        spectra = [signal.derive(log_envelope_spectrum, rate=signal.rate) for signal in samples.modalities.values()]
+        return np.concatenate(spectra, axis=1).reshape(len(samples), -1)

@@ -1,0 +1,61 @@
+"""Whether a sample is like anything that a model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from railfuse.data.samples import Modality
+from railfuse.features.pictures import picture_statistics
+from railfuse.features.spectra import band_spectrum
+from railfuse.methods.scaling import Scale
+from railfuse.tags import tagged
+
+REFERENCES = 400
+BANDS = 16
+FARTHEST = 0.99  # the quantile of the training samples' distances from other groups
+MARGIN = 1.5
+LEAST_REACH = 1e-6
+ROWS_AT_ONCE = 10_000
+
+
+@tagged("familiarity")
+@dataclass
+class Familiarity:
+    """One modality's training samples in outline: their spectrum, picture statistics or features.
+
+    Parameters
+    ----------
+    scale : standardises an outline.
+    references : (samples, features), the standardised outlines of some training samples.
+    reach : the distance from the nearest of them, beyond which a sample is unfamiliar.
+    """
+
+    scale: Scale
+    references: np.ndarray
+    reach: float
+
+    @classmethod
+    def of(cls, modality: Modality, groups: np.ndarray) -> "Familiarity":
+        kept = np.linspace(0, len(groups) - 1, min(len(groups), REFERENCES)).astype(int)
+        outlines = _outline(modality.take(kept))
+        scale = Scale.of(outlines)
+        references = scale(outlines)
+        same_group = groups[kept, None] == groups[kept]
+        if same_group.all():  # then only the sample itself is left out
+            same_group = np.eye(len(kept), dtype=bool)
+        distances = cdist(references, references)
+        distances[same_group] = np.inf
+        farthest = float(np.quantile(distances.min(axis=1), FARTHEST))
+        return cls(scale, references, MARGIN * farthest + LEAST_REACH)
+
+    def strangeness(self, modality: Modality) -> np.ndarray:
+        """(samples,). Above 1, one lies half as far again from the training data as its groups do from each other."""
+        parts = np.array_split(self.scale(_outline(modality)), 1 + len(modality) // ROWS_AT_ONCE)
+        return np.concatenate([cdist(part, self.references).min(axis=1) for part in parts]) / self.reach
+
+
+def _outline(modality: Modality) -> np.ndarray:
+    if modality.kind == "signal":
+        return modality.derive(band_spectrum, count=BANDS).reshape(len(modality), -1)
+    return modality.derive(picture_statistics) if modality.kind == "image" else modality.values()

@@ -1,0 +1,86 @@
+"""What every task supplies."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from railfuse.data.samples import Samples
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from railfuse.methods.base import Method
+
+
+class Metric(NamedTuple):
+    """Its heading in tables, and the least that it can be. The most is 1, which is also the best."""
+
+    title: str
+    lowest: float
+
+
+class Tested(NamedTuple):
+    """One trial's test set: the dataset's `classes`, each sample's class `codes`, and (samples, ...) `outputs`."""
+
+    classes: list[str]
+    codes: np.ndarray
+    outputs: np.ndarray
+
+    @classmethod
+    def pooled(cls, trials: Sequence["Tested"]) -> "Tested":
+        codes = np.concatenate([trial.codes for trial in trials])
+        return cls(trials[0].classes, codes, np.concatenate([trial.outputs for trial in trials]))
+
+
+class Drawing(NamedTuple):
+    """A figure for the report, which is also saved as figures/`name`.svg."""
+
+    name: str
+    heading: str
+    figure: "Figure | None"
+    caption: str
+
+
+class Task:
+    """A question that methods answer. A method takes it if its `tasks` hold this task's tag.
+
+    Attributes
+    ----------
+    metrics : by their columns' names. The first ranks the methods.
+    """
+
+    metrics: ClassVar[Mapping[str, Metric]]
+
+    def check(self, samples: Samples) -> None:
+        """Raise if the question cannot be asked of these samples."""
+
+    def learn(self, method: "Method", train: Samples) -> None:
+        """Fit the method on what it may learn from."""
+        raise NotImplementedError
+
+    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+        """(samples, ...), from inputs without labels."""
+        raise NotImplementedError
+
+    def weighted_scores(self, tested: Tested, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """Each metric, for each row of (weightings, samples), which says how often each sample counts."""
+        raise NotImplementedError
+
+    def scores(self, tested: Tested) -> dict[str, float]:
+        """An undefined metric is NaN."""
+        weighted = self.weighted_scores(tested, np.ones((1, len(tested.codes))))
+        return {name: float(values[0]) for name, values in weighted.items()}
+
+    def predictions(self, tested: Tested) -> pd.DataFrame:
+        """The outputs as predictions.csv has them, beginning with `predicted`."""
+        raise NotImplementedError
+
+    def drawings(self, title: str, trials: Mapping[str, Sequence[Tested]]) -> list[Drawing]:
+        """The figures of how well each configuration did."""
+        return []
+
+    def diagnostics(self, tested: Tested) -> dict[str, float]:
+        """Further figures for the report, by their headings, from every trial's test set together."""
+        return {}

@@ -1,0 +1,77 @@
+"""`task=classify`"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from railfuse.data.samples import Samples
+from railfuse.errors import require
+from railfuse.tags import tagged
+from railfuse.tasks import metrics
+from railfuse.tasks.base import Drawing, Metric, Task, Tested
+
+if TYPE_CHECKING:
+    from railfuse.methods.base import Method
+
+MAX_CLASSES = 1000
+DECIMALS = 10  # so that any reader of predictions.csv sees the ties that were scored
+POOLED = "Every seed's test samples together."
+AVERAGED = "Means of the seeds' curves, with the mean area in brackets. The macro average's is the table's AUC."
+
+
+@tagged("classify")
+@dataclass
+class Classify(Task):
+    """Name each sample's class, having learned from labelled samples. Outputs are (samples, classes) probabilities."""
+
+    metrics: ClassVar[Mapping[str, Metric]] = {
+        "accuracy": Metric("Accuracy", 0),
+        "auc": Metric("AUC", 0),
+        "f1": Metric("F1", 0),
+        "mcc": Metric("MCC", -1),
+        "kappa": Metric("Kappa", -1),
+    }
+
+    def check(self, samples: Samples) -> None:
+        require("label" in samples.meta, f"{samples.name} has no labels to learn from; give them")
+        many = f"{samples.name} has over {MAX_CLASSES} classes; check that the label column holds classes"
+        require(len(samples.classes) <= MAX_CLASSES, many)
+
+    def learn(self, method: "Method", train: Samples) -> None:
+        method.fit(train)
+
+    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+        """A class that the method never saw gets a probability of 0."""
+        probabilities = np.zeros((len(test), len(test.classes)))
+        known = pd.Index(test.classes).get_indexer(method.classes_)
+        probabilities[:, known] = method.predict_proba(test.without_labels())
+        return probabilities.round(DECIMALS)
+
+    def weighted_scores(self, tested: Tested, weights: np.ndarray) -> dict[str, np.ndarray]:
+        return metrics.weighted_scores(tested.codes, tested.outputs, weights)
+
+    def predictions(self, tested: Tested) -> pd.DataFrame:
+        return probability_table(tested.classes, tested.outputs)
+
+    def drawings(self, title: str, trials: Mapping[str, Sequence[Tested]]) -> list[Drawing]:
+        from railfuse.tasks import class_figures
+
+        pooled = {name: Tested.pooled(tested) for name, tested in trials.items()}
+        return [
+            Drawing("confusion", "Confusion matrices", class_figures.confusions(title, pooled), POOLED),
+            Drawing("classes", "Precision, recall and F1 per class", class_figures.per_class(title, pooled), POOLED),
+            Drawing("roc", "ROC curves", class_figures.rocs(title, trials), AVERAGED),
+        ]
+
+    def diagnostics(self, tested: Tested) -> dict[str, float]:
+        return {"Calibration error": metrics.calibration_error(tested.codes, tested.outputs)}
+
+
+def probability_table(classes: Sequence[str], probabilities: np.ndarray) -> pd.DataFrame:
+    """`predicted`, and `p_<class>` for each class."""
+    table = pd.DataFrame(probabilities, columns=classes).add_prefix("p_")
+    table.insert(0, "predicted", np.array(classes)[probabilities.argmax(axis=1)])
+    return table
