@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := $(shell grep '^torch==' constraints.txt)
+SUPPORTED := 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))'
 
 .PHONY: install run test bench ui
 
@@ -24,10 +25,15 @@ bench: install
 ui: install
 	$(BIN)/railfuse ui
 
+# A .venv that works is kept. One that a failed install left behind, as with a wrong Python, is made afresh.
 # On Linux, pip's usual torch brings gigabytes of CUDA. With no GPU, take the CPU build: from wherever pip
 # already looks, else from PyTorch's own index.
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	@if ! { [ -e $@ ] && $(BIN)/python -m pip --version; } >/dev/null 2>&1; then \
+		$(PYTHON) -c $(SUPPORTED) || \
+			{ echo "railfuse needs Python 3.11 to 3.13; name one, as in: make install PYTHON=python3.12" >&2; exit 1; }; \
+		$(PYTHON) -m venv --clear .venv; \
+	fi
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
 		echo "No GPU: installing the CPU build of torch"; \
 		$(PIP) --no-deps '$(TORCH)+cpu' 2>/dev/null || \

@@ -55,6 +55,11 @@ def railfuse(capsys, monkeypatch):
     return run
 
 
+@pytest.fixture
+def no_mirror(monkeypatch):
+    monkeypatch.setattr(tracking, "try_mirror", lambda run: "")
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():

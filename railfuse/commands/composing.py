@@ -6,18 +6,20 @@ the class alone, and are filled in here so that they can be printed and overridd
 
 import itertools
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import hydra
 import yaml
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from railfuse.commands.request import Request, is_hydras, parsed, quoted, swept_values
+from railfuse.commands.request import Request, is_hydras, parsed, swept_values
 from railfuse.commands.usage import CONF, options
 from railfuse.errors import UserError, require, suggest
 from railfuse.options import Options
@@ -64,21 +66,25 @@ class Config:
 
 
 @contextmanager
-def session() -> Iterator[None]:
-    """Hydra, set up on conf/, with its errors as one line."""
+def session(folders: list[Path]) -> Iterator[None]:
+    """Hydra, set up on conf/ and the user's folders, with its errors as one line."""
     try:
         with hydra.initialize_config_dir(str(CONF.absolute()), "railfuse", version_base="1.3"):
+            loader: Any = GlobalHydra.instance().config_loader()
+            for folder in folders:
+                loader.get_search_path().prepend("command line", f"file://{folder}", SearchPathQuery("schema"))
+            loader.repository.initialize_sources(loader.get_search_path())
             yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        reason = (
-            " ".join(str(error).split()) if isinstance(error, yaml.YAMLError) else str(error).strip().splitlines()[0]
-        )
+        text = str(error) or str(error.__cause__)
+        reason = " ".join(text.split()) if isinstance(error, yaml.YAMLError) else text.strip().partition("\n")[0]
         raise UserError(f"{reason}; `--cfg job` lists the settings") from error
 
 
-def compose(config_name: str, folders: list[Path], overrides: list[str]) -> DictConfig:
-    search = [f"hydra.searchpath=[{','.join(quoted(f'file://{folder}') for folder in folders)}]"] if folders else []
-    return hydra.compose(config_name, [*search, *overrides], return_hydra_config=True)
+def compose(config_name: str, overrides: list[str]) -> DictConfig:
+    """From the root folder, since Hydra notes the working one in the config, where a `${` in its name would fail."""
+    with chdir(CONF.absolute().anchor):
+        return hydra.compose(config_name, overrides, return_hydra_config=True)
 
 
 class Composer:
@@ -135,7 +141,7 @@ class Composer:
     def _compose(self, chosen: dict[str, str]) -> DictConfig:
         overrides = tuple(f"{key}={self._option(key, text) if key in GROUPS else text}" for key, text in chosen.items())
         if overrides not in self._composed:
-            self._composed[overrides] = compose(self.config_name, self.folders, list(overrides))
+            self._composed[overrides] = compose(self.config_name, list(overrides))
         return self._composed[overrides]
 
     def _options(self, group: str) -> list[str]:

@@ -31,7 +31,7 @@ def configs(config_name: str, request: Request, groups: tuple[str, ...] = BUILT)
     named = {key.partition(".")[0] for key in request.values}
     named |= {"method"} if "ablation" in named else set()
     groups = tuple(group for group in BUILT if group in groups or group in named or request.prints)
-    with session():
+    with session(request.folders):
         composer = Composer(config_name, request.folders, groups)
         values = composer.with_experiment(request)
         varied = [key for key, choices in values.items() if len(choices) > 1]

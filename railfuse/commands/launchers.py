@@ -22,8 +22,8 @@ from railfuse.errors import UserError
 
 def launch(request: Request, folder: Path, tasks: Sequence[Callable[[], Any]]) -> Iterator[tuple[int, Any]]:
     overrides = [f"{key}={values[0]}" for key, values in request.values.items() if is_hydras(key)]
-    with session():
-        config = compose("config", request.folders, overrides)
+    with session(request.folders):
+        config = compose("config", overrides)
         config.hydra.sweep.dir = escaped(str(folder / "launcher"))
         HydraConfig.instance().set_config(config)
         context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))

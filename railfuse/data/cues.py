@@ -19,7 +19,7 @@ BY_CHANCE = 0.01
 GROUPS_PER_BIN = 8
 MOST_BINS = 20
 OUTLIERS = 0.1  # the share of a class that may be smaller than the common size
-SHRINK = 0.75  # pictures go below the smallest size, so that one filter sets the finest detail of all
+SHRINK = 0.5  # pictures go well below the smallest size, so that one filter sets the finest detail of all
 LEAST_SIDE = 16  # pixels
 
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import shutil
-import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from time import sleep
 
 import requests
 
@@ -44,7 +44,7 @@ def _complete(url: str, part: Path, size: int, progress: Callable[[int], None]) 
         before = part.stat().st_size
         if before >= size:
             break
-        time.sleep(min(wait_s, LONGEST_WAIT_S))
+        sleep(min(wait_s, LONGEST_WAIT_S))
         asked = ""
         try:
             _append(url, part, size, progress)

@@ -132,7 +132,8 @@ class Manifest:
         """A row for each recording, as yet without its values."""
         grouping = metadata.grouping_of(sheet, self.group)
         names = metadata.recording_names(sheet, files)
-        groups = metadata.read_groups(sheet, grouping.column) if grouping.column else names
+        source = key(self.group or "group")
+        groups = metadata.read_groups(sheet, source) if source in sheet.cells else names
         meta = pd.DataFrame({"recording": names, "group": groups})
         if labelled:
             meta["label"] = read_classes(sheet, key(self.label), notes)

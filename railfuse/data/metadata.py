@@ -31,6 +31,8 @@ def recording_names(sheet: Sheet, files: Sequence[str]) -> pd.Series:
 
 def grouping_of(sheet: Sheet, chosen: str | None) -> Grouping:
     column = key(chosen or "group")
+    if column == "group" and sheet.path.is_dir() and column in sheet.cells and sheet.cells[column].is_unique:
+        return Grouping(None, stated=bool(chosen))  # class folders with no folders inside them
     if column in sheet.cells:
         return Grouping(column)
     if chosen and column not in EACH_ROW:

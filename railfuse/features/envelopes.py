@@ -62,14 +62,15 @@ def banded(spectrum: np.ndarray, lines: int, count: int, share: float) -> np.nda
 def log_envelope_spectrum(signals: np.ndarray, rate: float) -> np.ndarray:
     """The field's standard feature, (samples, channels, bands), from the Hilbert envelope of the whole band.
 
-    It is the highest line in each 5 Hz up to 500 Hz, over the median of those, as a logarithm. Below a rate of 1 kHz,
-    as many bands divide what there is.
+    It is the highest line in each 5 Hz up to 500 Hz, over the median of those, as a logarithm. A slow signal has
+    only the bands below its Nyquist frequency.
     """
     points = signals.shape[-1]
     one_sided = scipy.fft.rfft(spectra.centred(signals))
     envelope = np.abs(scipy.fft.ifft(one_sided, points))
     lines = np.abs(scipy.fft.rfft(spectra.centred(envelope)))
-    edges_hz = np.linspace(0, min(LINES_TOP_HZ, rate / 2), LINES_TOP_HZ // LINE_HZ + 1)
+    top_hz = min(LINES_TOP_HZ, rate / 2)
+    edges_hz = np.linspace(0, top_hz, max(round(top_hz / LINE_HZ), 2) + 1)
     edges = np.ceil(edges_hz * points / rate - 1e-9).astype(int).clip(max=lines.shape[-1] - 1)
     highest = np.maximum.reduceat(lines, edges, axis=-1)[..., :-1] + spectra.TINY
     return np.log(highest / np.median(highest, axis=-1, keepdims=True)).clip(min=np.log(spectra.FLOOR))

@@ -13,7 +13,10 @@ from railfuse.tags import tagged
 
 SAMPLES = 2
 MEASURED = 32  # training samples whose level the probe takes
-IMPACT_SPACING = 113  # points; the impacts give the envelope features lines to find
+# Impacts and a tone give the features lines to find. Their spacings are in points.
+IMPACT_SPACING = 113
+IMPACT_SIZE = 5
+TONE_PERIOD = 17.3
 PROJECTIONS = 16
 # Processors round differently, and a tree may then take another branch. A changed formula moves far more.
 FEATURE_TOLERANCE = 2e-3  # of a feature's spread
@@ -48,7 +51,8 @@ class ProbeInput:
     def values(self, kind: str) -> np.ndarray:
         noise = np.random.RandomState(0).standard_normal((SAMPLES, *self.shape))  # whose stream numpy keeps fixed
         if kind == "signal":
-            noise[..., ::IMPACT_SPACING] *= 5
+            noise[..., ::IMPACT_SPACING] *= IMPACT_SIZE
+            noise += np.sin(np.arange(self.shape[-1]) * 2 * np.pi / TONE_PERIOD)
         values = self.centre + self.spread * noise
         return values.clip(0, 255).astype(np.uint8) if kind == "image" else values.astype(np.float32)
 

@@ -78,7 +78,7 @@ class Run:
         """The configurations that have a finished trial."""
         outcomes = self.record().configurations
         for outcome in outcomes:
-            trials = [_trial(path.parent) for path in self.home(outcome).glob("seed*/result.json")]
+            trials = [_trial(folder) for folder in self.home(outcome).glob("seed*")]
             outcome.trials = sorted(trials, key=lambda trial: trial.key)
         return [outcome for outcome in outcomes if outcome.trials]
 

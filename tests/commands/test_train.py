@@ -54,6 +54,8 @@ def test_files_scikit_learn_and_mlflow_agree(railfuse):
         assert client.get_metric_history(children[key].info.run_id, "loss_task")
     drawn = {file.stem for file in Path("run/figures").iterdir()}
     assert drawn == {"seeds", "ablation", "robustness", "confusion", "classes", "roc", "curves", "tsne"}
+    mean_auc = table.loc["none", "auc"].mean()
+    assert f"macro average ({mean_auc:.3f})" in Path("run/figures/roc.svg").read_text()
     assert {"sound dead", "noise 0 dB"} < set(pd.read_csv("run/robustness.csv")["condition"])
 
 

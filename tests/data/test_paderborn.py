@@ -3,6 +3,7 @@
 import hashlib
 import io
 import struct
+import sys
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +14,7 @@ import pandas as pd
 import pytest
 import scipy.io
 
-from railfuse.data import paderborn
+from railfuse.data import download, paderborn
 from railfuse.data.paderborn import Paderborn
 from railfuse.errors import UserError
 
@@ -118,6 +119,13 @@ def server(monkeypatch):
         def do_GET(self):
             start = int(self.headers["Range"][6:-1]) if made.ranges else 0
             made.asked.append((self.path, start))
+            if made.refusals:
+                status, headers = made.refusals.pop(0)
+                self.send_response(status)
+                for name, value in (headers | {"Content-Length": "0"}).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                return
             self.send_response(206 if made.ranges else 200)
             self.send_header("Content-Length", str(len(made.body) - start))
             self.end_headers()
@@ -128,6 +136,8 @@ def server(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
         made.body, made.cut, made.ranges, made.asked = archive, None, True, []
+        made.refusals, made.waits = [], []
+        monkeypatch.setattr(download, "sleep", made.waits.append)
         made.command = (
             "download",
             "paderborn",
@@ -160,3 +170,26 @@ def test_download_discards_a_wrong_sum(railfuse, server):
     server.body = server.body[:-1] + b"x"
     railfuse(*server.command).refused("SHA-256")
     assert [path.name for path in Path("data/paderborn").iterdir() if path.suffix != ".lock"] == []
+
+
+def test_download_waits_out_a_busy_server_but_not_a_missing_file(railfuse, server):
+    server.refusals = [(503, {}), (503, {}), (429, {"Retry-After": "30"})]
+    assert railfuse(*server.command).code == 0 and [wait for wait in server.waits if wait] == [2, 4, 30]
+    server.refusals, server.asked = [(404, {})] * 9, []
+    railfuse(*server.command, "dataset.path=elsewhere").refused("404")
+    assert len(server.asked) == 1
+
+
+def test_download_accepts_what_the_user_unpacked_by_hand(railfuse, server, monkeypatch):
+    monkeypatch.setitem(sys.modules, "libarchive", type(sys)("libarchive"))
+    sys.modules["libarchive"].ArchiveError = type("ArchiveError", (Exception,), {"msg": "unsupported"})
+
+    def fail(path):
+        raise sys.modules["libarchive"].ArchiveError
+
+    sys.modules["libarchive"].file_reader = fail
+    railfuse(*server.command).refused("K001.rar cannot be unpacked", "unrar")
+    assert Path("data/paderborn/K001.rar").read_bytes() == server.body
+    put("N15_M07_F10_K001_1", "data/paderborn/K001")
+    ran = railfuse(*server.command)
+    assert ran.code == 0 and "0 archives to fetch" in ran.out and len(server.asked) == 1

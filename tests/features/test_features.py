@@ -72,6 +72,14 @@ def test_views_have_one_size_for_any_length_and_survive_silence(view, points):
     assert len({values.shape for values in found}) == 1 and np.isfinite(found).all()
 
 
+def test_the_log_envelope_spectrum_equals_scipys_hilbert_envelope():
+    signal = np.random.default_rng(0).normal(size=4000)
+    envelope = np.abs(scipy.signal.hilbert(signal - signal.mean()))
+    highest = np.abs(np.fft.rfft(envelope - envelope.mean()))[:1000].reshape(100, 10).max(axis=1)  # 0.5 Hz a bin
+    found = envelopes.log_envelope_spectrum(signal[None, None], 2000)[0, 0]
+    np.testing.assert_allclose(found, np.log(highest / np.median(highest)), atol=0.02)
+
+
 def test_planes_keep_time_across_and_frequency_down():
     time = np.arange(8000) / 8000
     rising = scipy.signal.chirp(time, 100, 1, 3500).astype(np.float32)[None, None]

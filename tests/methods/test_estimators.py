@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fakes import impacts
 from scipy.special import softmax
 from sklearn.datasets import load_wine
 from sklearn.ensemble import ExtraTreesClassifier
@@ -7,12 +8,16 @@ from sklearn.linear_model import Ridge as ReferenceRidge
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+from railfuse import Manifest
 from railfuse.methods.auto import pooling
+from railfuse.methods.baselines.envelope_forest import EnvelopeForest
 from railfuse.methods.baselines.minirocket import proportions
 from railfuse.methods.estimators import ridge
 from railfuse.methods.estimators.forest import Forest
+from railfuse.methods.estimators.held_out import HeldOut
 from railfuse.methods.estimators.svm import SupportVectors
 from railfuse.methods.estimators.temperature import fit_inverse_temperature
+from railfuse.methods.pso_rbf import RbfClassifier
 
 WINE, GROWERS = scale(load_wine().data), load_wine().target
 
@@ -39,6 +44,46 @@ def test_ridge_is_calibrated_on_true_leave_one_out_scores(monkeypatch):
         ReferenceRidge(a).fit(features[1:], targets[1:]).predict(features[:1])[0] for a in 13 * np.logspace(-5, 1, 13)
     ]
     assert np.abs(np.array(left_out) - seen[0][0]).max(axis=1).min() < 1e-6
+
+
+@pytest.mark.parametrize("columns", [5, 200])
+def test_held_out_groups_in_closed_form_equal_a_refit_without_each_fold(columns):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(8), 7)
+    features, targets = rng.normal(size=(56, columns)), rng.normal(size=(56, 2))
+    held_out = HeldOut(groups % 2, groups)
+    left, values, _ = np.linalg.svd(features, full_matrices=False)
+    expected = []
+    for fold in held_out.folds:
+        rest = np.flatnonzero(~np.isin(groups, groups[fold]))
+        refit = ReferenceRidge(3, fit_intercept=False).fit(features[rest], targets[rest])
+        expected.append(targets[fold] - refit.predict(features[fold]))
+    found = held_out.residuals(left, values**2 / (values**2 + 3), targets)
+    np.testing.assert_allclose(found, np.concatenate(expected), atol=1e-9)
+
+
+@pytest.mark.parametrize("columns", [5, 200])
+def test_ridge_equals_scikit_learns_at_its_penalty(columns):
+    features, codes = scale(np.random.default_rng(0).normal(size=(30, columns))), np.arange(30) % 3
+    fitted = ridge.Ridge().fit(features, codes, groups=codes)  # a group a class, so nothing is tuned
+    reference = ReferenceRidge(ridge.USUAL_PENALTY * columns).fit(features, 2 * np.eye(3)[codes] - 1)
+    np.testing.assert_allclose(features @ fitted.weights_ + fitted.offsets_, reference.predict(features), atol=1e-6)
+
+
+@pytest.mark.parametrize("learner", [ridge.Ridge, RbfClassifier])
+def test_random_group_labels_are_learned_with_confidence_only_if_the_groups_are_ignored(learner):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(14), 10)
+    confidence = []
+    for _ in range(10):
+        features = rng.normal(size=(14, 40))[groups] + rng.normal(0, 0.3, (140, 40))
+        fits = [learner().fit(features, groups % 2, given) for given in (groups, None)]
+        confidence.append([fit.predict_proba(features).max(axis=1).mean() for fit in fits])
+    grouped, ignored = np.median(confidence, axis=0)
+    assert grouped < 0.75 and ignored > 0.95
+
+
+def test_the_envelope_forest_learns_impact_rates_through_unseen_resonances():
+    train, test = (Manifest(path=impacts(name, seed)).load() for seed, name in enumerate(["train", "test"]))
+    assert (EnvelopeForest(trees=100).fit(train).predict(test) == test.labels).mean() >= 7 / 8
 
 
 def test_calibration_recovers_a_known_temperature():

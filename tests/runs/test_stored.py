@@ -1,13 +1,17 @@
 """What a released railfuse stored opens whole, and gives the answers that it gave then."""
 
+import json
+import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from fakes import edit
 
 import railfuse as package
+from railfuse.runs import tracking
 
 STORED = Path(__file__).parents[1] / "stored"
 ARCHIVES = sorted(path.name for path in STORED.glob("*.tar.xz"))
@@ -50,3 +54,35 @@ def test_a_run_of_format_1_still_opens_and_predicts(railfuse):
         np.testing.assert_allclose(found.loc[rows["sample"], "p_bad"], rows["p_bad"], atol=1e-4, err_msg=method)
     assert railfuse("monitor", "model=survey", "dataset.path=data", "output_dir=later").code == 0
     pd.testing.assert_frame_equal(pd.read_csv("later/features.csv"), pd.read_csv("survey/features.csv"))
+
+
+def test_a_run_of_format_1_pairs_with_a_new_one(railfuse):
+    unpack("format1_table.tar.xz")
+    railfuse("train", "-m", "dataset.path=data", "method=pnn,svm", "seeds=2", "output_dir=today")
+    ran = railfuse("report", "run", "today", "output_dir=both")
+    assert ran.out.count("split") == 1 and "svm method.version=1" in ran.out and "svm method.version=2" in ran.out
+    pairs = pd.read_csv("both/comparisons.csv")
+    assert any({first, second} == {"pnn", "mlp"} for first, second in zip(pairs["first"], pairs["second"], strict=True))
+
+
+def test_a_run_of_format_1_resumes_and_its_mlflow_store_goes_on(railfuse):
+    unpack("format1_table.tar.xz")
+    before = pd.read_csv("run/results.csv")
+    command = shlex.split(json.loads(Path("run/run.json").read_text())["command"])[1:]
+    ran = railfuse(*command, "seeds=3", mlflow=True)
+    assert "11 trials to run, 4 already done" in ran.out and "11 trials added" in ran.out  # mlp and cnn are unchanged
+    assert len(before.merge(pd.read_csv("run/results.csv"))) == 4
+    with tracking.connect() as (client, experiment):
+        assert sum("seed" in run.data.params for run in client.search_runs([experiment])) == 21
+
+    found = package.load_model("run/stale/1", "auto").predict("new").samples
+    np.testing.assert_allclose(found["p_a"], pd.read_csv("expected/auto/predictions.csv")["p_a"], atol=1e-4)
+    edit("data/manifest.csv", lambda table: table.rename(columns={"rms": "crest", "crest": "rms"}))
+    railfuse(*command).refused("other data")
+
+
+def test_a_model_of_format_1_refuses_a_short_clip_too():
+    unpack("format1.tar.gz")
+    edit("data/r00.csv", lambda table: table.head(20))
+    with pytest.raises(package.UserError, match="20 points"):
+        package.load_model("run", "svm").predict("data")

@@ -16,6 +16,8 @@ MOST_ROWS = 4000  # per tree or kernel, which keeps the cost linear in the sampl
 LEAST_ROWS = 10  # of a class, when rows are thinned out
 TRIED_SHARE = 0.3  # of the features, at each split of a tree
 MOST_TRIED = 200
+# A family is calibrated as a whole on held-out groups, so a member must be equally bold when judged and when refitted.
+RIDGE_INVERSE_TEMPERATURE = 4.0
 
 
 @tagged("auto_member")
@@ -51,6 +53,7 @@ class Member:
             shares = np.ones(count)
         else:
             self.model_ = Ridge().fit(features, codes, groups)
+            self.model_.inverse_temperature_ = RIDGE_INVERSE_TEMPERATURE
             shares = np.square(self.model_.weights_).sum(axis=1)
         return np.divide(shares, np.sum(shares) or 1)
 

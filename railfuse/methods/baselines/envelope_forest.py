@@ -16,7 +16,7 @@ from railfuse.tags import tagged
 @tagged("envelope_forest")
 @dataclass(kw_only=True, eq=False, repr=False)
 class EnvelopeForest(Method):
-    """Breiman's forest on 100 bands of each channel's envelope spectrum, (samples, 100 × channels).
+    """Breiman's forest on each channel's envelope spectrum in up to 100 bands, (samples, channels × bands).
 
     Parameters
     ----------
@@ -39,4 +39,4 @@ class EnvelopeForest(Method):
 
     def _features(self, samples: Samples) -> np.ndarray:
         spectra = [signal.derive(log_envelope_spectrum, rate=signal.rate) for signal in samples.modalities.values()]
-        return np.concatenate(spectra, axis=1).reshape(len(samples), -1)
+        return np.hstack([spectrum.reshape(len(samples), -1) for spectrum in spectra])

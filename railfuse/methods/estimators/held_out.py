@@ -1,10 +1,14 @@
 """What ridge regression would predict for groups that it had not seen, without fitting it again."""
 
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from railfuse.protocols.folds import group_splits
 
 MOST_FOLDS = 10
+Setting = TypeVar("Setting")
 
 
 class HeldOut:
@@ -27,6 +31,19 @@ class HeldOut:
         self.one_by_one = self.group_count == len(codes)
         self.folds = [] if self.one_by_one else [split.test for split in group_splits(codes, groups, MOST_FOLDS, 0)]
         self.rows = np.arange(len(codes)) if self.one_by_one else np.concatenate([np.arange(0), *self.folds])
+        self.groups = groups[self.rows]
+
+    def choose(self, settings: Sequence[Setting], residuals: Callable[[Setting], np.ndarray]) -> Setting:
+        """The setting with the least held-out error. `settings` come in order of preference.
+
+        Among a few groups the least is mostly luck, so the first that is within a standard error of it is taken.
+        """
+        if not len(self.rows):
+            return settings[0]
+        errors = np.array([np.bincount(self.groups, np.square(residuals(one)).sum(axis=1)) for one in settings])
+        excess = errors - errors[errors.sum(axis=1).argmin()]  # (settings, groups)
+        margin = 0 if self.one_by_one else excess.std(axis=1, ddof=1) / np.sqrt(self.group_count)
+        return settings[int(np.argmax(excess.mean(axis=1) <= margin))]
 
     def residuals(self, basis: np.ndarray, kept: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """(rows, outputs), for the smoother H = basis · diag(kept) · basisᵀ.

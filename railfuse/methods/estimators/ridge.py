@@ -12,7 +12,7 @@ from railfuse.methods.scaling import Scale
 from railfuse.tags import tagged
 
 PENALTIES = np.logspace(-5, 1, 13)  # per feature
-USUAL_PENALTY = 0.1  # where no group can be held out
+USUAL_PENALTY = 0.1  # unless held-out groups speak against it
 NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 
 
@@ -41,9 +41,8 @@ class Ridge:
         def residuals(penalty: float) -> np.ndarray:
             return held_out.residuals(with_mean, np.append(eigenvalues / (eigenvalues + penalty), 1), targets)
 
-        penalty = USUAL_PENALTY * features.shape[1]
-        if len(held_out.rows):
-            penalty = min(PENALTIES * features.shape[1], key=lambda candidate: np.square(residuals(candidate)).sum())
+        preferred = sorted(PENALTIES, key=lambda candidate: abs(np.log(candidate / USUAL_PENALTY)))
+        penalty = held_out.choose([candidate * features.shape[1] for candidate in preferred], residuals)
         self.weights_ = standard.T @ (basis @ (basis.T @ targets / (eigenvalues + penalty)[:, None]))
         self.offsets_ = targets.mean(axis=0) - centre @ self.weights_
         if len(held_out.rows):

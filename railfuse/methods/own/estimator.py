@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
+from railfuse.arguments import default_arguments
 from railfuse.data.samples import Modality, Samples
 from railfuse.errors import NotApplicable, require, suggest
 from railfuse.features import backbone, envelopes, pictures, planes, pulses, spectra
@@ -35,14 +36,15 @@ INNER_FOLDS = 5
 class Estimator(Wrapper, Backboned):
     """The user's classifier or pipeline, on (samples, features) or on raw (samples, channels, points).
 
-    A `random_state` of None becomes the seed. A `cv` that is None or a number becomes splits that keep groups whole.
+    A `random_state` of None and a keyword `seed` get the trial's seed. A `cv` that is None or a number becomes
+    splits that keep groups whole.
 
     Parameters
     ----------
     make : the classifier, its class, or a function that returns it.
     arguments : keywords of that class or function, or the classifier's own parameters, such as `svc__C`.
     features : a table always gives its columns. Each channel of a signal gives any of `statistics` (9), `spectrum`
-        (32 bands), `envelope` (100 bands) and `waveform`; a picture, `statistics` (12) or `backbone`. `raw` stands
+        (32 bands), `envelope` (up to 100) and `waveform`; a picture, `statistics` (12) or `backbone`. `raw` stands
         alone. By default it is `raw` for aeon's estimators, and otherwise the first three.
     backbone : a name on huggingface.co, or a folder.
     """
@@ -102,7 +104,11 @@ class Estimator(Wrapper, Backboned):
             is_made = hasattr(self.make, "fit") and not inspect.isclass(self.make)
             # Keywords without a default must be given even to learn the defaults of the rest.
             required = {name: self.arguments[name] for name in self._required() if name in self.arguments}
-            given = required | {name: value for name, value in arguments.items() if name in keywords}
+            given = (
+                ({"seed": self.seed} if "seed" in keywords else {})
+                | required
+                | {name: value for name, value in arguments.items() if name in keywords}
+            )
             estimator = clone(self.make if is_made else self.make(**given), safe=False)
         is_classifier = hasattr(estimator, "fit") and hasattr(estimator, "predict")
         require(is_classifier, f"{self.origin or 'the method'} is a {type(estimator).__name__}, and no classifier")
@@ -110,7 +116,7 @@ class Estimator(Wrapper, Backboned):
         return estimator.set_params(**parameters) if parameters else estimator
 
     def _required(self) -> set[str]:
-        return set(self.keywords()) - set(Wrapper.own_defaults(self))
+        return set(self.keywords()) - set(default_arguments(self.make) if self.keywords() else ())
 
     def _wanted(self) -> list[str]:
         if self.features:

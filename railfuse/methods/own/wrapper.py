@@ -46,7 +46,8 @@ class Wrapper(Method):
 
     def own_defaults(self) -> dict[str, Any]:
         """The wrapped thing's settings, before any is changed."""
-        return default_arguments(self.make) if self.keywords() else {}
+        defaults = default_arguments(self.make) if self.keywords() else {}
+        return {name: value for name, value in defaults.items() if name != "seed"}
 
     def definition(self) -> Any:
         make = self.make.func if isinstance(self.make, functools.partial) else self.make

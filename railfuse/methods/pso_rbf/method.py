@@ -9,6 +9,7 @@ import numpy as np
 from railfuse.data.samples import Samples
 from railfuse.errors import NotApplicable, suggest
 from railfuse.methods.base import Details, one_of, positive
+from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.pso_rbf.network import RbfClassifier
 from railfuse.methods.pso_rbf.swarm import Swarm
 from railfuse.methods.selected import SelectedFeatures
@@ -74,6 +75,23 @@ class PsoRbf(Swarm, Rbf):
 
     def swarm(self) -> Swarm | None:
         return Swarm(**{setting.name: getattr(self, setting.name) for setting in fields(Swarm)}) if self.pso else None
+
+    def classifier(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> RbfClassifier:
+        """The swarm grows sure of the groups that it learns from, so its confidence is set again on others."""
+        fit = super().classifier
+        network = fit(features, codes, groups)
+        group_count = len(np.unique(groups))
+        if not self.pso or group_count == len(groups):
+            return network
+        if splits := self.splits(codes, groups):
+            logits = [
+                fit(features[train], codes[train], groups[train]).logits(features[test]) for train, test in splits
+            ]
+            tested = np.concatenate([split.test for split in splits])
+            network.outputs_ *= fit_inverse_temperature(np.concatenate(logits), codes[tested], group_count)
+        else:
+            network.outputs_ *= untested_inverse_temperature(network.logits(features))
+        return network
 
     def details(self) -> Details:
         curves = {"swarm_loss": list(enumerate(self.classifier_.history_))} if self.pso else {}

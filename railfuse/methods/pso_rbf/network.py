@@ -20,9 +20,9 @@ from railfuse.methods.estimators.temperature import fit_inverse_temperature, unt
 from railfuse.methods.pso_rbf.swarm import Swarm
 from railfuse.tags import tagged
 
-WIDTHS = (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0)  # times the usual distance from a centre to its neighbours
-PENALTIES = (1e-6, 1e-4, 1e-2, 1.0)
-USUAL = (1.5, 1e-2)  # the width and the penalty where no group can be held out
+# Both are in order of preference.
+WIDTHS = (1.5, 1.0, 2.0, 0.75, 3.0, 0.5, 5.0)  # times the usual distance from a centre to its neighbours
+PENALTIES = (1e-2, 1e-4, 1.0, 1e-6)
 MOVES = (2.0, 1.0, 2.0)  # the scales on which centres, log widths and weights may move
 LOWEST_EXPONENT = -100  # an underflow would be slow
 BLOCK = 512  # samples at a time, so that the whole swarm's activations stay in the processor's cache
@@ -144,8 +144,7 @@ class RbfClassifier(ClassifierMixin, BaseEstimator):
             return held_out.residuals(left, values**2 / (values**2 + penalty), targets)
 
         rows = held_out.rows
-        settings = itertools.product(WIDTHS, PENALTIES)
-        width, penalty = min(settings, key=lambda pair: np.square(residuals(*pair)).sum()) if len(rows) else USUAL
+        width, penalty = held_out.choose(list(itertools.product(WIDTHS, PENALTIES)), lambda pair: residuals(*pair))
         left, values, right = decomposed(width)
         self.widths_ = np.full(len(self.centres_), width * usual_gap)
         self.outputs_ = targets.T @ left * (values / (values**2 + penalty)) @ right
@@ -155,10 +154,14 @@ class RbfClassifier(ClassifierMixin, BaseEstimator):
         else:
             self.outputs_ *= untested_inverse_temperature(targets / roots)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def logits(self, X: Any) -> np.ndarray:
+        """(samples, classes), before the softmax."""
         check_is_fitted(self)
         distances = cdist(validate_data(self, X, dtype=float, reset=False), self.centres_, "sqeuclidean")
-        return softmax(np.exp(-distances / (2 * self.widths_**2)) @ self.outputs_.T, axis=1)
+        return np.exp(-distances / (2 * self.widths_**2)) @ self.outputs_.T
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return softmax(self.logits(X), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
