@@ -84,7 +84,8 @@ def _section(page: Page, comparison: Comparison, prefix: str) -> None:
         page.figure(prefix + drawing.name, drawing.heading, drawing.figure, drawing.caption)
     for name, heading, draw, caption in METHOD_FIGURES:
         page.figure(prefix + name, heading, draw(title, drawn), caption)
-    page.table(Table.of(f"Groups most often wrong: {drawn[0].name}", _worst_groups(drawn[0]), POOLED))
+    if len(worst := _worst_groups(drawn[0])):
+        page.table(Table.of(f"Groups most often wrong: {drawn[0].name}", worst, POOLED))
     page.table(Table.of("Calibration and cost", pd.DataFrame(map(_costs, comparison.outcomes)), COSTS))
 
 

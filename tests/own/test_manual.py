@@ -18,12 +18,12 @@ def blocks(page):
 
 
 def follow(page, railfuse):
-    """A block that starts with a file's name is saved. Any other is run, with fewer seeds and epochs."""
+    """A block that names its file in a comment is saved. Any other is run, with fewer seeds and epochs."""
     recordings("cwru")
     for language, code in blocks(page):
-        if named := re.match(r"# (\S+\.(?:py|yaml))\n", code):
+        if named := re.search(r"(?m)^# (\S+\.(?:py|yaml))\n", code):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(named[1]).write_text(code[named.end() :])
+            Path(named[1]).write_text(code)
         elif language == "python":
             exec(code, {})
         else:
