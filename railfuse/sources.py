@@ -17,6 +17,7 @@ from railfuse.files import digest, file_digest
 from railfuse.tags import PACKAGE
 
 LIBRARIES = [Path(folder) for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages())]
+_first_seen: dict[int, tuple[object, str]] = {}  # by import of a module, which is held to keep its id
 
 
 def source_digest(definition: Any) -> str:
@@ -24,10 +25,15 @@ def source_digest(definition: Any) -> str:
 
     What was typed into a notebook has no file, so its compiled code is hashed instead.
     """
-    file = getattr(sys.modules.get(definition.__module__), "__file__", None)
+    module = sys.modules.get(definition.__module__)
+    file = getattr(module, "__file__", None)
     if not file or not Path(file).is_file():
         return pickle_digest(definition)
-    return digest(sorted(map(file_digest, _with_imports(Path(file).resolve()))))
+    now = digest(sorted(map(file_digest, _with_imports(Path(file).resolve()))))
+    # Files that were edited after their import are not what runs, so that state gets a hash of its own.
+    loading = getattr(module, "__spec__", None) or module
+    _, at_first = _first_seen.setdefault(id(loading), (loading, now))
+    return now if now == at_first else digest(at_first, now)
 
 
 def function_digest(function: Any) -> str:

@@ -6,6 +6,7 @@ Each archive has the training `data`, the `run`, `new` data, and in `expected` w
 
 import contextlib
 import os
+import re
 import sys
 import tarfile
 import tempfile
@@ -13,12 +14,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from railfuse import cli
+from railfuse.commands.usage import options
 from railfuse.runs.store import FORMAT
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.insert(0, str(TESTS))
 import fakes  # noqa: E402
 
+DOCS = Path(__file__).parents[1] / "docs"
 SMALL_NETWORK = ["method.epochs=2", "method.height=16", "method.width=16"]
 # By name: what writes the data, the methods, and further settings.
 CASES: dict[str, tuple[Callable[..., Path], list[str], list[str]]] = {
@@ -28,9 +31,15 @@ CASES: dict[str, tuple[Callable[..., Path], list[str], list[str]]] = {
         [*SMALL_NETWORK, "method.size=4", "method.backbone=backbone", "seeds=1"],
     ),
     "table": (fakes.feature_table, ["auto", "pso_rbf", "svm", "mlp", "cnn"], ["method.epochs=2", "seeds=2"]),
+    "signals": (
+        fakes.recordings,
+        [name for name in options("method") if name not in ("pretrained", "fast_rcnn", "mrc_csn", "lwvaf_paper")],
+        [*SMALL_NETWORK, "method.size=4", "method.kernels=84", "method.trees=10", "dataset.max_rate=300", "seeds=1"],
+    ),
+    "own": (fakes.recordings, ["mine.Net", "mine.forest", "spectral.Spectral"], [*SMALL_NETWORK, "seeds=1"]),
     "12khz": (fakes.impacts, ["auto", "cnn"], [*SMALL_NETWORK, "method.view=envelope", "seeds=1"]),
 }
-KEPT = ("data", "new", "run", "expected", "backbone", "outputs/mlflow.db")
+KEPT = ("data", "new", "run", "expected", "backbone", "survey", "mine.py", "spectral.py", "outputs/mlflow.db")
 
 
 def railfuse(*arguments: str) -> None:
@@ -44,12 +53,18 @@ def without_drawings(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 def pack(archive: Path, write_data: Callable[..., Path], methods: list[str], settings: list[str]) -> None:
     fakes.save_tiny_backbone("backbone")
-    training, new = write_data("data"), write_data("new", seed=1)
+    for name, code in re.findall(r"(?s)```python\n# (\S+)\n(.*?)```", (DOCS / "your-method.md").read_text()):
+        Path(name).write_text(code)
+    training = write_data("data")
+    new = write_data("new", seed=1)
     railfuse("train", "-m", f"dataset.path={training}", f"method={','.join(methods)}", *settings, "output_dir=run")
     for method in methods:
-        railfuse("predict", "model=run", f"configuration={method}", f"input={new}", f"output_dir=expected/{method}")
+        chosen = "model=run", f"configuration={method}", "trust=[mine,spectral]"
+        railfuse("predict", *chosen, f"input={new}", f"output_dir=expected/{method}")
+    if "lwvaf" in methods:
+        railfuse("monitor", f"dataset.path={training}", "output_dir=survey")
     with tarfile.open(archive, "x:xz") as packed:
-        for name in KEPT:
+        for name in filter(os.path.exists, KEPT):
             packed.add(name, filter=without_drawings)
 
 

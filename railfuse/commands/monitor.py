@@ -46,7 +46,9 @@ def run(arguments: list[str]) -> int:
             survey = Survey.load(Path(earlier).expanduser())
         else:
             survey = Survey(method.with_settings(dict.fromkeys(switched_off, False)))
-        samples = dataset.load(labelled=False, spec=survey.model.inputs_ if earlier else None, dated=True)
+        samples = dataset.load(
+            labelled=False, spec=survey.model.inputs_.of_any_length() if earlier else None, dated=True
+        )
         print("\n".join(describe(samples)), flush=True)
         grindings = Path(config.settings["grindings"]).expanduser() if config.settings["grindings"] else None
         if not grindings and not dataset.path:  # a simulated line brings its own

@@ -59,6 +59,7 @@ class Modality:
     conditions : `speed_kmh` and `rpm` where they are known, each with a value per row of the source.
     passband_hz : the top of the band that every recording was limited to, where any was resampled.
     common_size : the (points,) or (height, width) that samples were cut or scaled to, where size told the class.
+    recorded_shapes : (samples of the source, axes), from before they were brought to that size.
     """
 
     kind: Kind
@@ -70,6 +71,7 @@ class Modality:
     conditions: Mapping[str, np.ndarray] = field(default_factory=dict)
     passband_hz: float | None = None
     common_size: tuple[int, ...] | None = None
+    recorded_shapes: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -95,9 +97,10 @@ class Modality:
         known = getattr(self.source, "shapes", None)
         return np.array([self.source[row].shape for row in range(len(self.source))]) if known is None else known
 
-    def sizes(self) -> np.ndarray:
+    def sizes(self, as_recorded: bool = False) -> np.ndarray:
         """(samples, 2) of a picture's height and width; otherwise (samples, 1) of points or features."""
-        shapes = self.source_shapes()[self.rows]
+        shapes = self.recorded_shapes if as_recorded and self.recorded_shapes is not None else self.source_shapes()
+        shapes = shapes[self.rows]
         return shapes[:, :2] if self.kind == "image" else shapes[:, -1:]
 
     def lengths(self) -> np.ndarray:

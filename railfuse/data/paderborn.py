@@ -36,6 +36,7 @@ class Paderborn(Manifest):
 
     Parameters
     ----------
+    path, name : as in `Manifest`, with defaults.
     bearings : codes such as K001 and KA04. By default the healthy ones, and those whose damage has this `origin`.
     origin : `real`, `artificial` or `all`.
     conditions : the operating conditions, among `CONDITIONS`.

@@ -20,7 +20,7 @@ def at_size(modality: Modality, size: tuple[int, ...]) -> Modality:
     else:
         shapes[:, 1] = shapes[:, 1].clip(max=size[0])
         changed = modality.changed(partial(_middle, size[0]), shapes, "middle", size)
-    return replace(changed, common_size=size)
+    return replace(changed, common_size=size, recorded_shapes=modality.source_shapes())
 
 
 def _middle(points: int, signal: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Sensor:
     def of(cls, modality: Modality) -> "Sensor":
         sensor = cls(modality.kind, list(modality.channels), modality.rate, modality.passband_hz)
         sensor.common_size = list(modality.common_size) if modality.common_size else None
-        sizes = modality.sizes()
+        sizes = modality.sizes(as_recorded=True)
         sensor.lengths = _range(sizes.min(axis=1))
         if modality.kind == "image":
             sensor.aspects = _range(sizes[:, 1] / sizes[:, 0])
@@ -51,7 +51,8 @@ class Sensor:
 
     @property
     def longest(self) -> int:
-        return self.lengths[1] if self.lengths else 0
+        """The most points that a training sample had when the method saw it."""
+        return min([*(self.lengths or [0, 0])[1:], *(self.common_size or [])])
 
     def require_kind(self, name: str, kind: str) -> None:
         require(kind == self.kind, f"the model takes {name} as {self.kind} data, but it is {kind} data here")
@@ -68,7 +69,7 @@ class Sensor:
         """Features change with a sample's length or shape, so the model can judge only sizes like those it saw."""
         if self.kind == "table" or self.lengths is None:
             return
-        sizes = modality.sizes()
+        sizes = modality.sizes(as_recorded=True)
         if self.kind == "signal":
             misfits = _outside(sizes[:, 0], self.lengths, LENGTH_MARGIN)
             found = f"{sizes[misfits.argmax(), 0]:,} points"
@@ -125,6 +126,10 @@ class InputSpec:
     @classmethod
     def of(cls, samples: Samples) -> "InputSpec":
         return cls({name: Sensor.of(modality) for name, modality in samples.modalities.items()}, samples.window_s)
+
+    def of_any_length(self) -> "InputSpec":
+        """For a model whose features do not depend on a sample's length."""
+        return replace(self, sensors={name: replace(sensor, lengths=None) for name, sensor in self.sensors.items()})
 
     def conform(self, samples: Samples) -> Samples:
         """The same samples, with the model's modalities, channels, rates, passbands and common sizes."""

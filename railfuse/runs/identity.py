@@ -40,7 +40,7 @@ def method_name(method: Method) -> str:
     definition = method.definition()
     if tag := tag_of(definition):
         return tag.name
-    if isinstance(method, Wrapper) and isinstance(method.make, definition if inspect.isclass(definition) else ()):
+    if isinstance(method, Wrapper) and type(method.make) is definition:  # an estimator that is already made
         steps = [step for _, step in getattr(method.make, "steps", [])] or [method.make]
         return type(steps[-1]).__name__
     return import_path(definition).removeprefix("__main__.")

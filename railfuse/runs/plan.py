@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from railfuse.data import array_checks
 from railfuse.data.checks import suspicions
 from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
@@ -105,6 +106,7 @@ class Dataset:
     def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> "Dataset":
         samples = (data if isinstance(data, Samples) else data.load()).identified()
         task.check(samples)
+        samples = array_checks.checked(samples)
         problems = suspicions(samples)
         listener.loaded(samples, problems)
         return cls(samples, samples.content_digest(), [*samples.notes, *problems])

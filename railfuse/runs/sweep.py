@@ -111,9 +111,10 @@ class Sweep:
             yield
         if not work:
             return
-        ended = (
-            self.launcher(self.run.folder, work) if self.launcher else pool.run_all(work, self.jobs or 1, self.listener)
-        )
+        if self.launcher:
+            ended = self.launcher(self.run.folder, work)
+        else:
+            ended = pool.run_all(work, self.jobs or 1, self.listener)
         for place, result in ended:
             if place >= len(trials):
                 self._model_ended(models[place - len(trials)], result)
@@ -141,24 +142,22 @@ class Sweep:
     def _conclude(self, finish: Callable[[], None]) -> Results:
         """`finish` waits for the models."""
         comparisons = compare(self.run.outcomes())
-        notes = []
-        if comparisons:
-            with pool.workers([partial(tracking.try_mirror, self.run)], 1) as start:
-                mirrored = start(0)
-                self._report(comparisons, finish)
-                notes.append(
-                    tracking.NOT_MIRRORED.format("its process was killed")
-                    if mirrored.exception()
-                    else mirrored.result()
-                )
+        notes = [self._report_and_mirror(comparisons, finish)] if comparisons else []
         finish()
-        paths = {one.outcome.key: self._model_path(one) for one in self.plan.planned}
-        scored = [outcome for comparison in comparisons for outcome in comparison.outcomes]
-        notes += [
-            f"No model of {one.name}: {self.without_model[one.key]}" for one in scored if one.key in self.without_model
-        ]
-        models = [paths[one.key] for one in scored if paths[one.key].exists()]
+        models = []
+        for outcome in (outcome for comparison in comparisons for outcome in comparison.outcomes):
+            if outcome.key in self.without_model:
+                notes.append(f"No model of {outcome.name}: {self.without_model[outcome.key]}")
+            else:
+                models.append(self.run.model_path(outcome, len(self.plan.planned)))
         return Results(self.run.folder, comparisons, models, self.plan.skipped, self.failures, notes)
+
+    def _report_and_mirror(self, comparisons: list[Comparison], finish: Callable[[], None]) -> str:
+        """Both at once. Returns what became of the mirror."""
+        with pool.workers([partial(tracking.try_mirror, self.run)], 1) as start:
+            mirrored = start(0)
+            self._report(comparisons, finish)
+            return tracking.NOT_MIRRORED.format("its process was killed") if mirrored.exception() else mirrored.result()
 
     def _report(self, comparisons: list[Comparison], finish: Callable[[], None]) -> None:
         if all((self.run.folder / name).exists() for name in VIEWS):

@@ -1,5 +1,6 @@
 """The work of one worker: a trial on one fold, or the model on all the data."""
 
+import errno
 import random
 import sys
 import time
@@ -29,6 +30,7 @@ from railfuse.tags import tag_of
 from railfuse.tasks.base import Tested
 from railfuse.tasks.robustness import robustness
 
+FULL_OR_READ_ONLY = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 MODEL_SEED = 0
 EMBEDDED = 300  # test samples that t-SNE draws
 LEAST_EMBEDDED = 5
@@ -47,11 +49,10 @@ def attempt(work: Callable[[], Any], method: Method, log: Path) -> Any:
         return Failure("out of memory; lower jobs=")
     except Exception as error:
         is_own = isinstance(method, Wrapper) or not tag_of(type(method))
-        is_wrong_path = is_own and isinstance(error, FileNotFoundError)
-        if isinstance(error, OSError) and not is_wrong_path:
+        if isinstance(error, OSError) and (not is_own or error.errno in FULL_OR_READ_ONLY):
             raise
         cause = error.__cause__ if isinstance(error, OwnCodeError) and error.__cause__ else error
-        traceback = traceback_of(cause) if is_own else traceback_of(cause, whole=True)
+        traceback = traceback_of(cause, whole=not is_own)
         write_text(log, traceback)
         reason = f"{type(cause).__name__}: {' '.join(str(cause).split())[:LONGEST_REASON]} (traceback in {log})"
         return Failure(reason, traceback if is_own else "")

@@ -6,8 +6,13 @@ import numpy as np
 
 from railfuse.simulate.physics import filtered, resonance
 
-RATE, SECONDS, BEARINGS, RUNS = 64_000, 4, 5, 2
-BALLS, BALL_TO_PITCH, POLE_PAIRS = 8, 6.75 / 28.55, 4
+RATE = 64_000
+SECONDS = 4
+BEARINGS = 5
+RUNS = 2
+BALLS = 8
+BALL_TO_PITCH = 6.75 / 28.55
+POLE_PAIRS = 4
 # Impacts per turn of the shaft.
 ORDERS = {"outer": BALLS / 2 * (1 - BALL_TO_PITCH), "inner": BALLS / 2 * (1 + BALL_TO_PITCH)}
 CLASSES = {"healthy": [], "outer": ["outer"], "inner": ["inner"], "both": ["outer", "inner"]}
@@ -39,7 +44,8 @@ def bearing(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
 
 def _run(rng: np.random.Generator, turns: np.ndarray, damage: dict[str, float], housing: np.ndarray) -> tuple:
     shaft = 2 * np.pi * (turns + rng.random())
-    force, ripple = rng.normal(0, 0.03, len(turns)), 0.002 * np.sin(shaft)
+    force = rng.normal(0, 0.03, len(turns))
+    ripple = 0.002 * np.sin(shaft)
     for ring, size in damage.items():
         # Balls slip a little, so impacts wander. Inner-ring damage turns in and out of the load zone.
         gaps = rng.normal(1, 0.01, int(turns[-1] * ORDERS[ring]) + 2)

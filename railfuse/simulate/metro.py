@@ -31,15 +31,19 @@ SECTIONS = {
 
 
 def metro(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
-    rows, grindings = [], []
+    rows = []
+    grindings = []
     for section, (start, end, last_before) in SECTIONS.items():
         grindings.append({"section": section, "date": datetime.date(2024, last_before, 25)})
-        length, line_speed = abs(end - start) * scale, rng.uniform(72, 82)
-        wavelength, growth = rng.uniform(0.038, 0.048), rng.uniform(0.05, 0.4)  # metres; per month
+        length = abs(end - start) * scale
+        line_speed = rng.uniform(72, 82)
+        wavelength = rng.uniform(0.038, 0.048)  # metres
+        growth = rng.uniform(0.05, 0.4)  # per month
         track = rng.uniform(50, 90), rng.uniform(800, 1200), rng.uniform(0.7, 1.4)  # two modes, and the tunnel's echo
         for side in ("left", "right"):
             patches = np.exp(0.45 * smooth_noise(rng, 200, 8))  # corrugation is uneven along a section
-            depth, left_over = rng.uniform(15e-6, 45e-6), rng.uniform(0.15, 0.45)
+            depth = rng.uniform(15e-6, 45e-6)
+            left_over = rng.uniform(0.15, 0.45)
             for month in range(1, 6):
                 speed = line_speed * rng.normal(1, 0.025)
                 level = depth * (1 + growth) ** (month - last_before) * (left_over if month > last_before else 1)

@@ -11,7 +11,9 @@ import numpy as np
 
 from railfuse.simulate.physics import smooth_noise
 
-SPEED_KMH, RATE, POINTS = 40, 20_000, 512
+SPEED_KMH = 40
+RATE = 20_000
+POINTS = 512
 X = (np.arange(POINTS) - POINTS / 2) * SPEED_KMH / 3.6 * 1000 / RATE
 SENSORS = np.arange(-4, 5) * 2.0
 SURFACE_FIELD = 60.0
@@ -53,7 +55,9 @@ def _simulate(
 
 
 def _trace(rng: np.random.Generator, label: str, ragged: float) -> np.ndarray:
-    lift_off, centre, across = rng.uniform(1, 2), rng.uniform(-15, 15), rng.uniform(-2, 2)
+    lift_off = rng.uniform(1, 2)
+    centre = rng.uniform(-15, 15)
+    across = rng.uniform(-2, 2)
     # Shelling is a row of slanted scales; every other defect is one pit.
     places = np.cumsum(rng.uniform(5, 12, rng.integers(3, 7))) if label == "shelling" else np.zeros(1)
     field = np.zeros((len(SENSORS), POINTS))
@@ -66,7 +70,8 @@ def _trace(rng: np.random.Generator, label: str, ragged: float) -> np.ndarray:
             depth * (1 - np.abs(along) ** (2 * steepness)) * np.exp(slant * along + ragged * smooth_noise(rng, 65, 4))
         )
         # Each step in depth is a line of charge across the defect's width.
-        charges, heights = np.diff(profile), lift_off + (profile[1:] + profile[:-1]) / 2
+        charges = np.diff(profile)
+        heights = lift_off + (profile[1:] + profile[:-1]) / 2
         squared = (X[:, None] - place - length / 4 * (along[1:] + along[:-1])) ** 2 + heights**2
         for end in (-1, 1):
             offset = (width / 2 + end * (SENSORS - across))[:, None, None]

@@ -14,22 +14,36 @@ from scipy.ndimage import gaussian_filter, gaussian_filter1d, grey_closing
 from railfuse.simulate.physics import filtered, resonance, smooth_noise
 
 CLASSES = ("normal", "abrasion", "spalling", "corrugation")
-STRETCHES, RATE, POINTS = 40, 10_000, 1000
-PIXEL, HEAD, WHEEL_RADIUS = 2.0, 72.0, 460.0
+STRETCHES = 40
+RATE = 10_000
+POINTS = 1000
+PIXEL = 2.0
+HEAD = 72.0
+WHEEL_RADIUS = 460.0
 Y, X = np.meshgrid((np.arange(48) - 23.5) * PIXEL, np.arange(512) * PIXEL, indexing="ij")
 
 
 @dataclass
 class Stretch:
-    """What stays the same along one stretch of track and differs between stretches."""
+    """What stays the same along one stretch of track and differs between stretches.
 
-    speed: float  # m/s
+    Parameters
+    ----------
+    speed : in m/s.
+    band_centre, band_width : of the running band, across the rail.
+    light, gain : of the camera and of the accelerometer.
+    track_mode, rail_mode : in Hz: the unsprung mass on the track's stiffness, and the rail between its sleepers.
+    wavelength : of any corrugation.
+    roughness : of the sound surface.
+    """
+
+    speed: float
     band_centre: float
     band_width: float
     light: float
     gain: float
-    track_mode: float  # Hz: the unsprung mass on the track's stiffness
-    rail_mode: float  # Hz: the rail between its sleepers
+    track_mode: float
+    rail_mode: float
     wavelength: float
     roughness: float
 
@@ -59,8 +73,10 @@ def rail(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
 
 def _blob(rng: np.random.Generator, x: float, y: float, length: float, width: float, ragged: float) -> np.ndarray:
     """1 at the centre of a rough ellipse, falling to 0 at its edge."""
-    angle, radius = np.arctan2((Y - y) / width, (X - x) / length), 2 * np.hypot((X - x) / length, (Y - y) / width)
-    blob, near = np.zeros_like(X), radius < 2
+    angle = np.arctan2((Y - y) / width, (X - x) / length)
+    radius = 2 * np.hypot((X - x) / length, (Y - y) / width)
+    blob = np.zeros_like(X)
+    near = radius < 2
     outline = 1 + ragged * sum(np.sin(k * angle[near] + rng.uniform(0, 7)) / 2 for k in (2, 3, 5))
     blob[near] = np.clip(1 - (radius[near] / outline) ** 2, 0, 1)
     return blob
@@ -69,7 +85,8 @@ def _blob(rng: np.random.Generator, x: float, y: float, length: float, width: fl
 def _surface(rng: np.random.Generator, stretch: Stretch, label: str) -> tuple[np.ndarray, np.ndarray]:
     """The height of the running surface, and the factor by which it reflects less or more light."""
     along = smooth_noise(rng, X.shape[1], 4) + 3 * smooth_noise(rng, X.shape[1], 25)
-    height, shade = stretch.roughness * along + np.zeros_like(X), np.ones_like(X)
+    height = stretch.roughness * along + np.zeros_like(X)
+    shade = np.ones_like(X)
     band = np.exp(-(((Y - stretch.band_centre) / stretch.band_width) ** 4))
     centre = rng.uniform(150, 850)
     if label == "abrasion":  # a wheel burn: a shallow, heat-darkened oval with a smeared bright rim

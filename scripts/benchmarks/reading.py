@@ -47,7 +47,7 @@ FORMATS: dict[str, tuple[Callable, Callable]] = {
 
 def read(path: Path) -> object:
     if path.suffix == ".jpg":
-        return read_image(path)
+        return read_image(path).pixels
     return sum(map(len, signals.blocks(path, signals.select(path, signals.open_channels(path), ()))))
 
 

@@ -3,8 +3,8 @@
 import uuid
 from pathlib import Path
 
-from railfuse.evaluation.metrics import METRICS
-from railfuse.evaluation.outcomes import flatten
+import pandas as pd
+
 from railfuse.runs import tracking
 from railfuse.runs.store import Run
 from scripts.benchmarks.case import Case, script
@@ -24,11 +24,12 @@ def logging_a_sweep() -> Case:
         experiment, values = client.create_experiment(uuid.uuid4().hex), 0
         for outcome in run.outcomes():
             parent = client.create_run(experiment).info.run_id
-            for trial in outcome.trials.values():
+            for trial in outcome.trials:
                 child = client.create_run(experiment, tags={"mlflow.parentRunId": parent}).info.run_id
-                for name, value in flatten(outcome.settings).items():
+                for name, value in pd.json_normalize(outcome.settings).iloc[0].items():
                     client.log_param(child, name, value)
-                for name, points in ({m: [(0, trial.result[m])] for m in METRICS} | trial.details["curves"]).items():
+                scores = {metric: [(0, score)] for metric, score in trial.result.scores.items()}
+                for name, points in (scores | trial.extras.curves).items():
                     for step, value in points:
                         client.log_metric(child, name, value, step=step)
                         values += 1

@@ -227,3 +227,22 @@ def test_a_stated_top_rate_lets_a_model_judge_slower_recorders(railfuse):
     railfuse(*train_on(path), "dataset.max_rate=2000", "method=pnn", "seeds=1", "output_dir=run")
     soundfile.write("slow.wav", np.random.default_rng(0).normal(0, 0.2, 2000), 2000)
     assert railfuse("predict", "model=run", "input=slow.wav").code == 0
+
+
+def test_a_model_of_equalised_clips_still_refuses_a_long_scan(railfuse):
+    railfuse(*train_on(noise.of_lengths(count=12)), "dataset.window_s=null", "method=pnn", "seeds=1", "output_dir=run")
+    np.save("scan.npy", np.random.default_rng(0).normal(size=200_000))
+    railfuse("predict", "model=run", "input=scan.npy", f"rate={noise.RATE}").refused("200,000 points", "500 to 1,000")
+
+
+@pytest.mark.usefixtures("no_mirror")
+def test_arrays_are_checked_too():
+    rng, codes = np.random.default_rng(0), np.arange(40) // 20
+    signals = np.stack([rng.normal(size=(40, 100)), np.repeat(codes[:, None], 100, axis=1)], axis=1)
+    signals[7] = signals[3]
+    arrays = {"v": signals, "features": pd.DataFrame({"rms": rng.normal(size=40), "SampleID": np.arange(40)})}
+    [outcome] = package.evaluate(
+        package.Samples.from_arrays(arrays, codes, rates={"v": 100}), "majority", seeds=1
+    ).outcomes
+    assert outcome.caption.confounds == ["channel 2 of v", "column SampleID"]
+    assert outcome.trials[0].samples["split_group"].nunique() == 39

@@ -17,6 +17,7 @@ from fakes import RATE, edit, feature_table, impacts, paired, recordings, train_
 import railfuse as package
 from railfuse import Manifest, Samples, UserError, tags
 from railfuse.features import envelopes, spectra
+from railfuse.importing import find
 from railfuse.methods.baselines import classic, envelope_forest
 from railfuse.methods.baselines.majority import Majority
 from railfuse.methods.model import Model
@@ -198,3 +199,15 @@ def test_no_tag_is_given_twice():
         tag for path in tags.PACKAGE.rglob("*.py") for tag in re.findall(r"(?m)^@tagged\((.*)\)", path.read_text())
     ]
     assert len(given) > 50 and max(Counter(given).values()) == 1
+
+
+def test_code_that_is_edited_while_it_runs_leaves_nothing_for_the_new_code():
+    signal = Manifest(path=recordings()).load().modalities["sound"]
+    source = "def gain():\n    return {}\n\ndef level(signals):\n    return gain() * signals.max(axis=-1)\n"
+    Path("mine.py").write_text(source.format(1))
+    running = find("mine.level")
+    before = signal.derive(running)
+    Path("mine.py").write_text(source.format(10))
+    np.testing.assert_array_equal(signal.derive(running), before)
+    del sys.modules["mine"]
+    np.testing.assert_allclose(signal.derive(find("mine.level")), 10 * before)

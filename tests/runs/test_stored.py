@@ -11,7 +11,9 @@ import pytest
 from fakes import edit
 
 import railfuse as package
+from railfuse import tags
 from railfuse.runs import tracking
+from railfuse.runs.store import FORMAT, Run
 
 STORED = Path(__file__).parents[1] / "stored"
 ARCHIVES = sorted(path.name for path in STORED.glob("*.tar.xz"))
@@ -22,7 +24,7 @@ def unpack(name):
 
 
 def assert_recorded_answers(method):
-    found = package.load_model("run", method).predict("new")
+    found = package.load_model("run", method, trust=["mine", "spectral"]).predict("new")
     for name, table in (("predictions", found.samples), ("verdicts", found.verdicts)):
         recorded = pd.read_csv(f"expected/{method}/{name}.csv", dtype={"group": str})
         pd.testing.assert_frame_equal(table, recorded, atol=1e-4, check_dtype=False, obj=method)
@@ -35,6 +37,22 @@ def test_a_stored_run_gives_its_tables_and_its_answers(railfuse, archive):
     pd.testing.assert_frame_equal(pd.read_csv("again/results.csv"), pd.read_csv("run/results.csv"))
     for method in pd.read_csv("run/results.csv")["method"].unique():
         assert_recorded_answers(method)
+    if Path("survey").exists():
+        assert railfuse("monitor", "model=survey", "dataset.path=data", "output_dir=later").code == 0
+        pd.testing.assert_frame_equal(pd.read_csv("later/features.csv"), pd.read_csv("survey/features.csv"))
+
+
+@pytest.mark.parametrize(
+    "archive", [name for name in ARCHIVES if name.startswith(f"format{FORMAT}") and "own" not in name]
+)
+def test_a_method_that_takes_a_newer_feature_has_a_newer_version(archive):
+    """Otherwise its new trials would be pooled with its old ones."""
+    unpack(archive)
+    for outcome in Run(Path("run")).outcomes():
+        stored = package.load_model("run", outcome.key).models[0].method
+        if str(tags.tag_of(type(stored)).version) == outcome.identity.method.version:
+            newest = {name: max(tags.bearers(name)) for name in stored.feature_versions_}
+            assert stored.feature_versions_ == newest, outcome.name
 
 
 @pytest.mark.parametrize("method", ["auto", "cnn"])

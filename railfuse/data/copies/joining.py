@@ -21,7 +21,7 @@ def with_copies(meta: pd.DataFrame, pairs: Sequence[Pair]) -> pd.DataFrame:
     Groups that differ only in spelling, such as `B07` and `b 07`, are joined too.
     """
     groups = meta["group"].tolist()
-    respelt = [] if meta["group"].equals(meta["recording"]) else _sharing([meaning(group)] for group in groups)
+    respelt = [] if meta["group"].equals(meta["recording"]) else sharing([meaning(group)] for group in groups)
     recordings = meta["recording"].tolist()
     return meta.assign(copy_of=_joined(recordings, pairs), split_group=_joined(groups, [*pairs, *respelt]))
 
@@ -47,10 +47,10 @@ def _identical(streams: Mapping[str, Stream]) -> list[Pair]:
         live = [entry for entry in entries if not all(entry.facts["idle"])]
         whole_row = tuple(entry.facts["checksum"] for entry in entries)
         contents.append([entry.facts["checksum"] for entry in live] or [whole_row])
-    return _sharing(contents)
+    return sharing(contents)
 
 
-def _sharing(contents: Iterable[Sequence[Hashable]]) -> list[Pair]:
+def sharing(contents: Iterable[Sequence[Hashable]]) -> list[Pair]:
     """Each row, with the first that has any of its contents."""
     holders: dict[Hashable, int] = {}
     pairs = [(holders.setdefault(part, row), row) for row, parts in enumerate(contents) for part in parts]

@@ -22,7 +22,8 @@ class Cnn(NeuralMethod):
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image", "table")
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:
-        branches, features = [], 0
+        branches = []
+        features = 0
         for channels, *plane in shapes:
             if plane:
                 branches.append(nn.Sequential(stem(channels), convolution(32, 32)))
