@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from railfuse.errors import UserError
 from railfuse.files import OUTPUTS, replacing, safe_name
 from railfuse.results.records import Outcome, Trial
 from railfuse.runs.store import Run
@@ -32,10 +33,14 @@ def tracking_uri() -> str:
 
 
 def _sqlite_uri(path: Path) -> str:
-    """SQLAlchemy's releases differ in whether a path is percent-quoted, so it writes the address itself."""
-    from sqlalchemy import URL
+    """Only some releases of SQLAlchemy and MLflow undo percent-quoting, so a path is quoted only if it must be."""
+    from sqlalchemy import URL, make_url
 
-    return URL.create("sqlite", database=path.absolute().as_posix()).render_as_string()
+    database = path.absolute().as_posix()
+    for uri in (SQLITE + database, URL.create("sqlite", database=database).render_as_string()):
+        if make_url(uri).database == database:
+            return uri
+    raise UserError(f"this SQLAlchemy cannot open a path such as {database}; upgrade it")
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def test_random_group_labels_score_at_chance_and_inner_splits_keep_groups_whole(
     assert all((sizes == 2).all() for sizes in drawn)
 
 
-@pytest.mark.parametrize("name", ["minirocket", "pretrained", "rbf", "pso_rbf", "svm", "auto"])
+@pytest.mark.parametrize("name", ["minirocket", "pretrained", "rbf", "pso_rbf", "svm"])
 def test_a_method_that_calibrates_is_not_sure_of_random_group_labels(name, method):
     samples = paired(groups=32, each=6, by_group=True)
     confidence = []

@@ -3,6 +3,8 @@
 import json
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +87,8 @@ def test_a_run_of_format_1_pairs_with_a_new_one(railfuse):
 
 def test_a_run_of_format_1_resumes_and_its_mlflow_store_goes_on(railfuse):
     unpack("format1_table.tar.xz")
+    upgrade = [sys.executable, "-m", "mlflow", "db", "upgrade", "sqlite:///outputs/mlflow.db"]
+    subprocess.run(upgrade, check=True, capture_output=True)  # as the manual says, should MLflow have moved on
     before = pd.read_csv("run/results.csv")
     command = shlex.split(json.loads(Path("run/run.json").read_text())["command"])[1:]
     ran = railfuse(*command, "seeds=3", mlflow=True)
