@@ -60,8 +60,7 @@ class Printer(Listener):
     def finished(self, name: str, result: Result | Failure) -> None:
         self.ended += 1
         if self.on_terminal:
-            doing = "Training" if self.ended < self.trials else "Drawing the report, and fitting on all the data"
-            self.bar.update(self.task, completed=self.ended, description=doing, refresh=True)
+            self.bar.update(self.task, completed=self.ended, refresh=True)
         elif isinstance(result, Failure):
             self.note(f"[{self.ended}/{self.trials}] {name}: failed")
         else:

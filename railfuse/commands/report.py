@@ -12,7 +12,7 @@ def run(arguments: list[str]) -> int:
     for source in sources:
         require(source.is_dir(), f"{source} is no folder; give the output_dir of a run")
 
-    from railfuse.reporting.report import draw_report, finish_report
+    from railfuse.reporting.report import write_report
     from railfuse.reporting.tables import as_text
     from railfuse.results.comparison import compare
     from railfuse.results.joining import join
@@ -23,7 +23,6 @@ def run(arguments: list[str]) -> int:
     comparisons = compare(join([outcome for source in runs for outcome in source.outcomes()]))
     require(comparisons, "these runs have no finished trial; train first")
     with fresh_folder(named[-1] if named else None, "report") as folder:
-        page = draw_report(folder.draft, comparisons, notes=[])
-        finish_report(page, models=None, commands=[source.record().command for source in runs])
+        write_report(folder.draft, comparisons, [source.record().command for source in runs])
     print(f"{as_text(comparisons)}\n\nResults and report: {folder.final / 'report.html'}")
     return 0

@@ -35,12 +35,12 @@ def _confounds(samples: Samples, name: str) -> list[str]:
     codes = samples.codes
     groups = samples.split_groups
     idle = {}
-    columns = modality.values().T if modality.kind == "table" else []
-    for place, channel in enumerate(modality.channels):
-        if modality.kind == "table":
-            values = columns[place]
+    if modality.kind == "table":
+        for column, values in zip(modality.channels, modality.values().T, strict=True):
             if bookkeeping.purpose(values, codes, groups):
-                idle[f"column {channel}"] = values
-        elif all(bookkeeping.only_counts(sample[place]) for sample in modality):
-            idle[f"channel {channel} of {name}"] = np.array([sample[place].mean() for sample in modality])
+                idle[f"column {column}"] = values
+    else:
+        for place, channel in enumerate(modality.channels):
+            if all(bookkeeping.only_counts(sample[place]) for sample in modality):
+                idle[f"channel {channel} of {name}"] = np.array([sample[place].mean() for sample in modality])
     return [what for what, values in idle.items() if cues.predicts(values, codes, groups)]

@@ -1,5 +1,6 @@
 """Every table and figure of a run, and the page that shows them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -42,8 +43,14 @@ def write_tables(folder: Path, comparisons: list[Comparison]) -> None:
     write_text(folder / "summary.tex", tables.as_latex(comparisons))
 
 
-def draw_report(folder: Path, comparisons: list[Comparison], notes: list[str]) -> Page:
-    """Write the tables and the figures. The page is then for `finish_report`."""
+def write_report(
+    folder: Path,
+    comparisons: list[Comparison],
+    commands: list[str],
+    notes: Sequence[str] = (),
+    models: Table | None = None,
+) -> None:
+    """The tables, the figures and, last, the page."""
     write_tables(folder, comparisons)
     datasets = dict.fromkeys(comparison.outcomes[0].dataset for comparison in comparisons)
     page = Page(folder, f"railfuse: {', '.join(datasets)}")
@@ -55,10 +62,6 @@ def draw_report(folder: Path, comparisons: list[Comparison], notes: list[str]) -
     with style():
         for number, comparison in enumerate(comparisons, start=1):
             _section(page, comparison, prefix=f"{number}_" if len(comparisons) > 1 else "")
-    return page
-
-
-def finish_report(page: Page, models: Table | None, commands: list[str]) -> None:
     if models:
         page.add("h2", "The model" if len(models.rows) == 1 else "The models")
         page.table(models)

@@ -43,7 +43,7 @@ def method_name(method: Method) -> str:
     if isinstance(method, Wrapper) and type(method.make) is definition:  # an estimator that is already made
         steps = [step for _, step in getattr(method.make, "steps", [])] or [method.make]
         return type(steps[-1]).__name__
-    return import_path(definition).removeprefix("__main__.")
+    return import_path(definition).removeprefix("__main__.") if _is_own(definition) else definition.__name__
 
 
 def ablation_name(method: Method) -> str:
@@ -92,7 +92,7 @@ def _tag_and_version(kind: type) -> tuple[str, str]:
     return import_path(kind), digest(sources.source_digest(kind), bases)
 
 
-def _is_own(kind: type) -> bool:
+def _is_own(kind: Any) -> bool:
     return kind.__module__.partition(".")[0] not in ("railfuse", "sklearn", "builtins")
 
 

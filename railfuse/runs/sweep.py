@@ -1,7 +1,6 @@
 """Carrying out a plan: run what is missing, then write the tables, the report and the mirror."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -70,9 +69,8 @@ class Sweep:
             self.listener.started(self.run.folder, len(trials), len(done))
             if trials or models:  # the report is written last, and so marks the tables as current
                 (self.run.folder / "report.html").unlink(missing_ok=True)
-            with closing(self._work(trials, models)) as work:
-                next(work)
-                return self._conclude(finish=lambda: next(work, None))
+            self._work(trials, models)
+            return self._conclude()
 
     def _missing_folds(self, one: Planned, done: set[tuple[str, int, str]]) -> list[Fold]:
         return [fold for fold in one.folds if (one.outcome.key, fold.seed, fold.name) not in done]
@@ -102,27 +100,19 @@ class Sweep:
             self.listener.note("A GPU is listed but does not work, so the CPU is used; device=cuda says why")
         return chosen
 
-    def _work(self, trials: list[tuple[Planned, Fold]], models: list[Planned]) -> Generator[None, None, None]:
-        """Pauses once when the trials have ended, so that their report is drawn while the models are still fitted."""
-        work = [self._guarded(one, partial(run_trial, self.run, one, fold), f"{fold.seed}") for one, fold in trials]
-        work += [self._guarded(one, partial(fit_model, one, self._model_path(one)), "_model") for one in models]
-        left = len(trials)
-        if not left:
-            yield
-        if not work:
-            return
-        if self.launcher:
+    def _work(self, trials: list[tuple[Planned, Fold]], models: list[Planned]) -> None:
+        """The models go first. Each takes longer than a trial, and would keep one core busy alone at the end."""
+        work = [self._guarded(one, partial(fit_model, one, self._model_path(one)), "_model") for one in models]
+        work += [self._guarded(one, partial(run_trial, self.run, one, fold), f"{fold.seed}") for one, fold in trials]
+        if self.launcher and work:
             ended = self.launcher(self.run.folder, work)
         else:
             ended = pool.run_all(work, self.jobs or 1, self.listener)
         for place, result in ended:
-            if place >= len(trials):
-                self._model_ended(models[place - len(trials)], result)
-                continue
-            self._trial_ended(*trials[place], result)
-            left -= 1
-            if not left:
-                yield
+            if place < len(models):
+                self._model_ended(models[place], result)
+            else:
+                self._trial_ended(*trials[place - len(models)], result)
 
     def _guarded(self, one: Planned, work: Work, name: str) -> Work:
         return partial(attempt, work, one.method, self.run.home(one.outcome) / f"failure{name}.txt")
@@ -139,11 +129,9 @@ class Sweep:
         if result:
             self.without_model[one.outcome.key] = result.reason if isinstance(result, Failure) else result
 
-    def _conclude(self, finish: Callable[[], None]) -> Results:
-        """`finish` waits for the models."""
+    def _conclude(self) -> Results:
         comparisons = compare(self.run.outcomes())
-        notes = [self._report_and_mirror(comparisons, finish)] if comparisons else []
-        finish()
+        notes = [self._report_and_mirror(comparisons)] if comparisons else []
         models = []
         for outcome in (outcome for comparison in comparisons for outcome in comparison.outcomes):
             if outcome.key in self.without_model:
@@ -152,23 +140,21 @@ class Sweep:
                 models.append(self.run.model_path(outcome, len(self.plan.planned)))
         return Results(self.run.folder, comparisons, models, self.plan.skipped, self.failures, notes)
 
-    def _report_and_mirror(self, comparisons: list[Comparison], finish: Callable[[], None]) -> str:
+    def _report_and_mirror(self, comparisons: list[Comparison]) -> str:
         """Both at once. Returns what became of the mirror."""
         with pool.workers([partial(tracking.try_mirror, self.run)], 1) as start:
             mirrored = start(0)
-            self._report(comparisons, finish)
+            self._report(comparisons)
             return tracking.NOT_MIRRORED.format("its process was killed") if mirrored.exception() else mirrored.result()
 
-    def _report(self, comparisons: list[Comparison], finish: Callable[[], None]) -> None:
+    def _report(self, comparisons: list[Comparison]) -> None:
         if all((self.run.folder / name).exists() for name in VIEWS):
             return
-        from railfuse.reporting.report import draw_report, finish_report
+        from railfuse.reporting.report import write_report
 
         notes = [f"Skipped {reason}." for reason in self.plan.skipped]
         notes += [f"Failed: {failure}." for failure in self.failures]
-        page = draw_report(self.run.folder, comparisons, notes)
-        finish()
-        finish_report(page, self._model_table(), [self.command])
+        write_report(self.run.folder, comparisons, [self.command], notes, self._model_table())
 
     def _model_table(self) -> Table:
         rows = []

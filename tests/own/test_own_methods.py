@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from fakes import feature_table, paired, recordings, train_on
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -171,6 +171,7 @@ def test_a_mistake_shows_the_users_traceback_once(railfuse, train, old, new, wor
         ("mine.Levl", ["did you mean Level?"]),
         ("helper.FLOOR", ["is no method"]),
         ("sklearn.preprocessing.StandardScaler", ["no classifier"]),
+        ("sklearn.svm.SVR", ["no classifier"]),
     ],
 )
 def test_a_wrong_name_gets_one_line(railfuse, train, name, words):
@@ -274,6 +275,7 @@ def rocket():
         lambda: HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=3),
         lambda: make_pipeline(StandardScaler(), KNeighborsClassifier(3, algorithm="kd_tree")),
         lambda: GridSearchCV(make_pipeline(StandardScaler(), SVC()), {"svc__C": [1, 10]}, cv=2),
+        lambda: StackingClassifier([("svc", SVC())]),
         rocket,
     ],
 )

@@ -88,7 +88,7 @@ def test_a_loss_that_turns_nan_is_a_failed_trial_and_frees_the_folder(railfuse):
 
 def test_a_worker_killed_once_costs_nothing_and_one_always_killed_is_listed(railfuse, command, monkeypatch):
     def die(seed):
-        if seed == 2 or (seed == 0 and not Path("died").exists()):
+        if seed == 2 or (seed == 1 and not Path("died").exists()):
             Path("died").touch()
             os.kill(os.getpid(), signal.SIGKILL)
 

@@ -18,6 +18,8 @@ REACH = 20  # points either side of a landmark that describe it
 STRETCHES = 256  # per recording, within the bounds below. As powers of two, long stretches' landmarks are short ones'
 SHORTEST_STRETCH = 16
 LONGEST_STRETCH = 2048
+LEAST_TURNS = 12  # between rising and falling, around a landmark that many may share
+FEW = 3
 LEAST_VOTES = 2  # landmarks that must agree on a pair and its lag
 COMPARED = 4096  # points
 LEAST_POINTS = 64
@@ -57,7 +59,11 @@ def _proposals(tracks: list[Track]) -> pd.DataFrame:
     found = [_landmarks(track) for track in tracks]
     owners = np.repeat(np.arange(len(tracks)), [len(hashes) for hashes, _ in found])
     hashes, places = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(hashes, kind="stable")
+    # A smooth signal has the same few ups and downs around every peak, and those propose nothing if many share them.
+    turns = np.bitwise_count(hashes ^ (hashes >> 1))
+    _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    telling = np.flatnonzero((turns >= LEAST_TURNS) | (counts[kinds] <= FEW))
+    order = telling[np.argsort(hashes[telling], kind="stable")]
     # Each landmark is paired with only the next of its kind. That chains all copies together, in linear time.
     same = hashes[order[1:]] == hashes[order[:-1]]
     earlier = order[:-1][same]

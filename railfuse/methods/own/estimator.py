@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
@@ -110,8 +110,9 @@ class Estimator(Wrapper, Backboned):
                 | {name: value for name, value in arguments.items() if name in keywords}
             )
             estimator = clone(self.make if is_made else self.make(**given), safe=False)
-        is_classifier = hasattr(estimator, "fit") and hasattr(estimator, "predict")
-        require(is_classifier, f"{self.origin or 'the method'} is a {type(estimator).__name__}, and no classifier")
+        _, last = list(_steps(estimator))[-1]
+        is_classifier = hasattr(type(last), "predict") and not isinstance(last, RegressorMixin)
+        require(is_classifier, f"{self.origin or 'the method'} ends in a {type(last).__name__}, which is no classifier")
         parameters = {name: value for name, value in arguments.items() if name not in keywords}
         return estimator.set_params(**parameters) if parameters else estimator
 
