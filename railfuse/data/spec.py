@@ -69,7 +69,7 @@ class Sensor:
         """Features change with a sample's length or shape, so the model can judge only sizes like those it saw."""
         if self.kind == "table" or self.lengths is None:
             return
-        sizes = modality.sizes(as_recorded=True)
+        sizes = modality.sizes(as_recorded=bool(self.common_size))
         if self.kind == "signal":
             misfits = _outside(sizes[:, 0], self.lengths, LENGTH_MARGIN)
             found = f"{sizes[misfits.argmax(), 0]:,} points"
@@ -101,6 +101,11 @@ class Sensor:
     def in_order(self, name: str, modality: Modality) -> Modality:
         """With the model's channels, under its names and in its order."""
         self.require_kind(name, modality.kind)
+        if modality.passband_hz and modality.passband_hz < (self.passband_hz or self.rate / 2):
+            raise UserError(
+                f"{name} was limited to {modality.passband_hz:g} Hz when it was loaded, and lacks the upper band that "
+                "the model learned from; give predict the manifest's path instead"
+            )
         if list(modality.channels) == self.channels:
             return modality
         order = channel_order(modality.channels, self.channels, name, "the model")

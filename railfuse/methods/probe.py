@@ -19,7 +19,7 @@ IMPACT_SIZE = 5
 TONE_PERIOD = 17.3
 PROJECTIONS = 16
 # Processors round differently, and a tree may then take another branch. A changed formula moves far more.
-FEATURE_TOLERANCE = 2e-3  # of a feature's spread
+FEATURE_TOLERANCE = 5e-4  # of a feature's spread
 OUTPUT_TOLERANCE = 0.02
 
 

@@ -108,6 +108,14 @@ def test_a_recording_below_the_models_rate_is_refused(railfuse, model):
         model.predict(Samples.from_arrays({"vibration": NEW[::2].T[None]}, rates={"vibration": 200}))
 
 
+def test_samples_that_lost_their_upper_band_on_loading_are_refused(model):
+    faster = save(scipy.signal.resample(NEW, 2 * len(NEW)), path="faster.csv")
+    path = write_manifest(".", [{"vibration": save(NEW), "rate": RATE}, {"vibration": faster, "rate": 2 * RATE}])
+    with pytest.raises(UserError, match="limited to 160 Hz"):
+        model.predict(Manifest(path=path).load(labelled=False))
+    assert model.predict(path).verdicts["predicted"].tolist() == ["a", "a"]
+
+
 @pytest.mark.parametrize("size", [(1600, 24), (10, 6)])
 def test_a_picture_of_another_shape_or_far_smaller_is_refused(railfuse, size):
     quick = "method=cnn", "method.epochs=1", "method.width=16", "seeds=1", "output_dir=run"
