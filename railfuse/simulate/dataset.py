@@ -1,8 +1,9 @@
 """A dataset that is simulated until the user gives it a manifest."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ from railfuse.data.readers.sheet import Sheet
 from railfuse.errors import require
 from railfuse.files import OUTPUTS, digest, replacing
 
-# Writes recordings into a folder, given a random generator and a scale, and returns the manifest's rows.
-Simulator = Callable[[Path, np.random.Generator, float], list[dict]]
+# Writes recordings into a folder, given a random generator, a scale and any `physics`, and returns the manifest's rows.
+Simulator = Callable[..., list[dict]]
 MAX_SCALE = 1000
 
 
@@ -28,6 +29,7 @@ class Simulated(Manifest):
     simulator : writes ordinary files and gives the manifest's rows.
     scale : the amount of data, against the paper's.
     seed : of the simulation.
+    physics : the simulator's own settings.
 
     The others are `Manifest`'s.
     """
@@ -35,20 +37,21 @@ class Simulated(Manifest):
     simulator: Simulator
     scale: float = 1.0
     seed: int = 0
+    physics: dict[str, Any] = field(default_factory=dict)
 
     def sheet(self, notes: list[str]) -> Sheet:
         if self.path:
             return super().sheet(notes)
         require(0 < self.scale <= MAX_SCALE, f"dataset.scale must be above 0 and at most {MAX_SCALE}, got {self.scale}")
         require(self.seed >= 0, f"dataset.seed must be 0 or more, got {self.seed}")
-        stamp = digest(code_stamp(Path(__file__).parent), self.seed, float(self.scale))[:8]
+        stamp = digest(code_stamp(Path(__file__).parent), self.seed, float(self.scale), self.physics)[:8]
         folder = (OUTPUTS / "simulated" / f"{self.simulator.__name__}-{stamp}").absolute()
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.parent / ".lock"):
             if not folder.exists():
                 with replacing(folder) as draft:
                     draft.mkdir()
-                    rows = self.simulator(draft, np.random.default_rng(self.seed), self.scale)
+                    rows = self.simulator(draft, np.random.default_rng(self.seed), self.scale, **self.physics)
                     pd.DataFrame(rows).to_csv(draft / "manifest.csv", index=False)
         notes.append(f"simulated, which says nothing about real equipment; the files are in {folder}")
         return sheet_at(folder, "label", notes)

@@ -5,6 +5,7 @@ and a microphone on each side. The runs just before and after a grinding are lab
 """
 
 import datetime
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import scipy.fft
 import soundfile
 
 from railfuse.data.places import chainage
+from railfuse.errors import require
 from railfuse.simulate.physics import resonance, smooth_noise
 
 RATE = 51_200
@@ -30,7 +32,9 @@ SECTIONS = {
 }
 
 
-def metro(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
+def metro(folder: Path, rng: np.random.Generator, scale: float, depth_um: Sequence[float] = (3, 45)) -> list[dict]:
+    """`depth_um` is the range of the rails' amplitudes just before their grinding."""
+    require(len(depth_um) == 2 and 0 < depth_um[0] <= depth_um[1], f"depth_um must be [least,most], got {depth_um}")
     rows = []
     grindings = []
     for section, (start, end, last_before) in SECTIONS.items():
@@ -42,7 +46,7 @@ def metro(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
         track = rng.uniform(50, 90), rng.uniform(800, 1200), rng.uniform(0.7, 1.4)  # two modes, and the tunnel's echo
         for side in ("left", "right"):
             patches = np.exp(0.45 * smooth_noise(rng, 200, 8))  # corrugation is uneven along a section
-            depth = rng.uniform(15e-6, 45e-6)
+            depth = 1e-6 * np.exp(rng.uniform(*np.log(depth_um)))
             left_over = rng.uniform(0.15, 0.45)
             for month in range(1, 6):
                 speed = line_speed * rng.normal(1, 0.025)
