@@ -55,6 +55,8 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
         {
             "dataset.path=line/manifest.csv": "your recordings; no labels are needed",
             "grindings=line/grindings.csv": "a table of section, date and optionally side",
+            "limit=10": "the level at which to grind, in µm (default: margin_db=12 over the background)",
+            "axle_box=vibration.z": "the axle box's acceleration, or false (default: a lone or vertical channel)",
             "model=outputs/march": "score on an earlier output's scale, and carry its windows forward",
             "update=minibatch": "with model=, also update the weights: incremental or minibatch",
             "method.band_hz=[400,600]": "the corrugation band (default: found from the data)",

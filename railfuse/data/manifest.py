@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from railfuse.data import cues, metadata, recordings, windows
+from railfuse.data import cues, metadata, recordings
 from railfuse.data.copies import rows as table_rows
 from railfuse.data.copies.joining import recording_copies, with_copies
 from railfuse.data.feature_table import measured_features, named_features
@@ -15,6 +15,7 @@ from railfuse.data.folders import folder_sheet
 from railfuse.data.labels import blanked, read_classes
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet, read_sheet
+from railfuse.data.recorded import Recorded
 from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
 from railfuse.data.streams import FileColumn
@@ -65,34 +66,34 @@ class Manifest:
     def title(self, sheet: Sheet) -> str:
         return str(self.name or sheet.folder.resolve().name)
 
-    def load(self, labelled: bool = True, spec: InputSpec | None = None, dated: bool = False) -> Samples:
+    def load(self, labelled: bool = True, spec: InputSpec | None = None) -> Samples:
         """Read every recording.
 
         Parameters
         ----------
         labelled : whether the samples are to be trained on. Then copies and cues to the label are looked for.
         spec : a fitted model's input, which then fixes the modalities, channels, rates and windows.
-        dated : whether dates must be understood, and not merely told apart.
         """
-        for name in ("window_s", "rate", "max_rate"):
-            value = getattr(self, name)
-            fix = "; null keeps each recording whole" if name == "window_s" else ""
-            require(value is None or 0 < value < math.inf, f"dataset.{name} must be a number above 0, got {value}{fix}")
+        self.validate()
         notes: list[str] = []
         sheet = self.sheet(notes)
         if labelled:
             self._keep_labelled(sheet, notes)
-        dataset = self._narrowed(spec, sheet) if spec else self
-        try:
-            files = [] if dataset.features else dataset._file_columns(sheet)
-            rows = dataset._rows(sheet, files, labelled, dated, notes)
+        dataset = self.narrowed(spec, sheet) if spec else self
+        with recordings.remembered():
+            files = [] if dataset.features else dataset.file_columns(sheet)
+            rows = dataset.rows(sheet, files, labelled, notes)
             samples = dataset._cut(sheet, files, rows, spec, notes) if files else dataset._table(sheet, rows, notes)
-        finally:
-            recordings.forget()
         if spec and not files:  # a model that was fitted on arrays has its own name for the table
             samples = replace(samples, modalities=dict.fromkeys(spec.sensors, samples.modalities[TABLE]))
         samples = samples.with_conditions()
         return spec.align(samples) if spec else samples
+
+    def validate(self) -> None:
+        for name in ("window_s", "rate", "max_rate"):
+            value = getattr(self, name)
+            fix = "; null keeps each recording whole" if name == "window_s" else ""
+            require(value is None or 0 < value < math.inf, f"dataset.{name} must be a number above 0, got {value}{fix}")
 
     def _keep_labelled(self, sheet: Sheet, notes: list[str]) -> None:
         column = key(self.label)
@@ -108,7 +109,7 @@ class Manifest:
             notes.append(f"{blank.sum()} rows with a blank label skipped" + (f" ({listing(words)})" if words else ""))
             sheet.cells = sheet.cells[~blank].copy()
 
-    def _narrowed(self, spec: InputSpec, sheet: Sheet) -> "Manifest":
+    def narrowed(self, spec: InputSpec, sheet: Sheet) -> "Manifest":
         """This dataset, set to read just what a model takes."""
         features = next((sensor.channels for sensor in spec.sensors.values() if sensor.kind == "table"), None)
         missing = [name for name in features or spec.sensors if key(name) not in sheet.cells]
@@ -117,7 +118,7 @@ class Manifest:
         modalities = None if features else list(spec.sensors)
         return replace(self, modalities=modalities, features=features, window_s=spec.window_s)
 
-    def _file_columns(self, sheet: Sheet) -> list[str]:
+    def file_columns(self, sheet: Sheet) -> list[str]:
         found = [column for column in sheet.cells if column != key(self.label) and _names_files(sheet, column)]
         if self.modalities is None:
             return found
@@ -128,7 +129,7 @@ class Manifest:
                 raise UserError(f"{sheet.path} has no modality {name!r}; {suggest(name, found or [TABLE])}")
         return list(dict.fromkeys(name for name in wanted if name in found))
 
-    def _rows(self, sheet: Sheet, files: list[str], labelled: bool, dated: bool, notes: list[str]) -> Samples:
+    def rows(self, sheet: Sheet, files: list[str], labelled: bool, notes: list[str]) -> Samples:
         """A row for each recording, as yet without its values."""
         grouping = metadata.grouping_of(sheet, self.group)
         names = metadata.recording_names(sheet, files)
@@ -140,7 +141,7 @@ class Manifest:
             if not grouping.stated:
                 notes.append("no group column, so each row is taken for a specimen of its own")
         others = [column for column in sheet.cells if column != key(self.label) and not _names_files(sheet, column)]
-        meta = meta.join(metadata.placing(sheet, others, dated)).reset_index(drop=True)
+        meta = meta.reset_index(drop=True).join(metadata.placing(sheet, others).reset_index(drop=True))
         own_columns = sheet.cells[others].reset_index(drop=True)
         return Samples({}, meta, self.title(sheet), metadata=own_columns, grouping=grouping)
 
@@ -166,27 +167,27 @@ class Manifest:
         )
 
     def _cut(self, sheet: Sheet, files: list[str], rows: Samples, spec: InputSpec | None, notes: list[str]) -> Samples:
+        recorded = self.read(sheet, files, rows, spec, notes)
+        samples, owners = recorded.cut(self.window_s, recorded.motions(notes), notes)
+        if spec or "label" not in rows.meta:
+            return samples
+        origins = {name: recorded.columns[name].origins().iloc[owners] for name in recorded.streams}
+        return cues.audited(samples, origins, self.equalise)
+
+    def read(self, sheet: Sheet, files: list[str], rows: Samples, spec: InputSpec | None, notes: list[str]) -> Recorded:
+        """The files of those columns, whole."""
         columns = self._parsed(sheet, files)
-        labelled = "label" in rows.meta
         if spec:
-            streams = {name: columns[key(name)].for_model(sensor, notes) for name, sensor in spec.sensors.items()}
+            columns = {name: columns[key(name)] for name in spec.sensors}
+            streams = {name: columns[name].for_model(sensor, notes) for name, sensor in spec.sensors.items()}
             copies = []
         else:
             recorded = {name: column.as_recorded(bool(self.modalities), notes) for name, column in columns.items()}
             recorded = {name: stream for name, stream in recorded.items() if stream.channels or not stream.rate}
             require(recorded, f"every channel in {sheet.path} is constant or only counts; name any to use as file#name")
-            copies = recording_copies(recorded) if labelled else []
+            copies = recording_copies(recorded) if "label" in rows.meta else []
             streams = {name: columns[name].in_common(stream, self.max_rate, notes) for name, stream in recorded.items()}
-        meta = _with_copies(rows.meta, copies, notes)
-        cut = windows.cut(streams, self.window_s, list(meta["recording"]))
-        if cut.left_out_s > 1e-3:
-            notes.append(f"{cut.left_out_s:.3g} s left out, as last part-windows or the excess of a longer signal")
-        samples = replace(rows.take(cut.owners), modalities=cut.modalities, meta=cut.meta(meta))
-        samples = replace(samples, notes=notes, window_s=cut.window_s)
-        if spec or not labelled:
-            return samples
-        origins = {name: columns[name].origins().iloc[cut.owners] for name in streams}
-        return cues.audited(samples, origins, self.equalise)
+        return Recorded(replace(rows, meta=_with_copies(rows.meta, copies, notes)), columns, streams)
 
     def _parsed(self, sheet: Sheet, files: list[str]) -> dict[str, FileColumn]:
         located = {}

@@ -9,13 +9,16 @@ from railfuse.data import places
 from railfuse.data.labels import blanked
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
+from railfuse.data.recordings import CELL
 from railfuse.data.samples import Grouping
 from railfuse.data.streams import RATE
 from railfuse.errors import UserError, suggest
 
 POSITION = r"(position|chainage)(_k?m)?"
 SPEED = r"speed_(kmh|km_h|kph)"
-RESERVED = re.compile(rf"label|group|split|direction|date|section|side|rpm|{POSITION}|{SPEED}|{RATE}")
+RESERVED = re.compile(
+    rf"label|group|split|direction|date|section|side|rpm|{POSITION}|{SPEED}|(speed_kmh_|speed_|position_)?{RATE}"
+)
 EACH_ROW = ("recording", "row")  # as dataset.group, unless the manifest has a column of that name
 
 
@@ -46,14 +49,14 @@ def read_groups(sheet: Sheet, column: str) -> pd.Series:
     return sheet.names(column)
 
 
-def placing(sheet: Sheet, columns: Sequence[str], dated: bool) -> pd.DataFrame:
-    """Where, when and at what speed each recording was made. Unless `dated`, dates are told apart but not read."""
+def placing(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
+    """Where, when and at what speed each recording was made. Dates stay text, and a channel gives NaN."""
     found = pd.DataFrame(index=sheet.cells.index)
     for column in columns:
         if column in ("split", "section"):
             found[column] = sheet.names(column)
         elif column == "date":
-            found[column] = places.dates(sheet, column) if dated else sheet.cells[column]
+            found[column] = sheet.cells[column]
         elif column == "side":
             found[column] = sheet.parse(column, places.side)
         elif column == "direction":
@@ -61,7 +64,14 @@ def placing(sheet: Sheet, columns: Sequence[str], dated: bool) -> pd.DataFrame:
         elif column == "rpm":
             found[column] = places.quantity(sheet, column, {"rpm": 1})
         elif re.fullmatch(SPEED, column):
-            found["speed_kmh"] = places.quantity(sheet, column, {"km/h": 1, "kmh": 1, "kph": 1})
+            found["speed_kmh"] = places.quantity(
+                sheet, column, {"km/h": 1, "kmh": 1, "kph": 1}, _numbers(sheet, column)
+            )
         elif re.fullmatch(POSITION, column):
-            found["position"] = places.metres(sheet, column)
+            found["position"] = places.metres(sheet, column, _numbers(sheet, column))
     return found
+
+
+def _numbers(sheet: Sheet, column: str) -> pd.Series:
+    cells = sheet.cells[column]
+    return cells.mask(cells.isin(list(filter(CELL.fullmatch, cells.unique()))), "")

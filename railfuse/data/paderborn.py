@@ -114,9 +114,9 @@ class Paderborn(Manifest):
         notes.append(f"{len(rows)} files found, of the {published} published for this selection")
         return Sheet(self.folder, pd.DataFrame(rows, index=range(1, len(rows) + 1)))
 
-    def load(self, labelled: bool = True, spec: InputSpec | None = None, dated: bool = False) -> Samples:
+    def load(self, labelled: bool = True, spec: InputSpec | None = None) -> Samples:
         require(self.per_class is None or self.per_class > 0, "dataset.per_class must be above 0")
-        samples = super().load(labelled, spec, dated)
+        samples = super().load(labelled, spec)
         if not (self.per_class and labelled):
             return samples
         spread = [

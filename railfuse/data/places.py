@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from typing import Any
 
 import dateutil.parser
 import numpy as np
@@ -14,26 +15,45 @@ from railfuse.errors import UserError, require
 CHAINAGE = re.compile(r"[a-z]{0,4}\.? ?(\d{1,5}) ?(?:km)? ?\+ ?(\d{1,3}(?:[.,]\d+)?) ?m?", re.IGNORECASE | re.ASCII)
 FORWARD = {"", "+", "1", "+1", "up", "upbound", "up_line", "increasing", "ascending", "forward"}
 BACKWARD = {"-", "-1", "down", "downbound", "down_line", "decreasing", "descending", "backward", "reverse"}
+LENGTH_UNITS = {"m": 1.0, "metre": 1.0, "metres": 1.0, "meter": 1.0, "meters": 1.0, "km": 1000.0}
 NUMERIC_DATE = re.compile(r"(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)", re.ASCII)
 
 
-def quantity(sheet: Sheet, column: str, units: dict[str, float], cells: pd.Series | None = None) -> np.ndarray:
-    """Numbers with one of `units` in the cell (`12 kHz`, `km 10.2`) or at the end of the column's name."""
+def quantity(
+    sheet: Sheet, column: str, units: dict[str, float], cells: pd.Series | None = None, usual: Any = None
+) -> np.ndarray:
+    """Numbers with one of `units` in the cell (`12 kHz`, `km 10.2`), else each row's `usual` one, or the name's."""
     cells = sheet.cells[column] if cells is None else cells
     cells = cells.mask(cells.str.fullmatch("(?i)n/?a|nan|-"), "")
     names = "|".join(map(re.escape, sorted(units, key=len, reverse=True)))
     pattern = rf"(?i)^(?:{names})(?= ?\d)|(?:(?<=\d)|(?<=\d ))(?:{names})$"
-    usual = next((scale for unit, scale in units.items() if column.endswith(f"_{key(unit)}")), 1.0)
-    scales = cells.str.extract(f"(?i)({pattern[4:]})")[0].str.lower().map(units).fillna(usual)
-    return sheet.numbers(column, cells.str.replace(pattern, "", regex=True)) * scales.to_numpy(dtype=float)
+    scales = cells.str.extract(f"(?i)({pattern[4:]})")[0].str.lower().map(units).astype(float)
+    if usual is not None:
+        scales = scales.fillna(usual)
+    scales = scales.fillna(next((scale for unit, scale in units.items() if column.endswith(f"_{key(unit)}")), 1.0))
+    return sheet.numbers(column, cells.str.replace(pattern, "", regex=True)) * scales.to_numpy()
 
 
-def metres(sheet: Sheet, column: str) -> np.ndarray:
+def position_scales(sheet: Sheet) -> pd.Series:
+    """Metres in each row's unit of position; NaN where neither `position_unit` nor the column's name states one."""
+
+    def scale(cell: str) -> float:
+        if cell and key(cell) not in LENGTH_UNITS:
+            raise ValueError("is no unit of position; write m or km")
+        return LENGTH_UNITS.get(key(cell), np.nan)
+
+    named = [size for unit, size in LENGTH_UNITS.items() if {f"position_{unit}", f"chainage_{unit}"} & {*sheet.cells}]
+    blank = pd.Series(np.nan, sheet.cells.index)
+    stated = sheet.parse("position_unit", scale) if "position_unit" in sheet.cells else blank
+    return stated.astype(float).fillna(next(iter(named), np.nan))
+
+
+def metres(sheet: Sheet, column: str, cells: pd.Series | None = None) -> np.ndarray:
     """Positions in metres, from plain numbers or from chainage such as `K10+200`."""
-    cells = sheet.cells[column]
+    cells = sheet.cells[column] if cells is None else cells
     parts = cells.str.extract(f"^{CHAINAGE.pattern}$", flags=CHAINAGE.flags)
     marked = parts[0].astype(float) * 1000 + parts[1].str.replace(",", ".").astype(float)
-    plain = quantity(sheet, column, {"km": 1000, "m": 1}, cells.where(marked.isna(), ""))
+    plain = quantity(sheet, column, {"km": 1000, "m": 1}, cells.where(marked.isna(), ""), position_scales(sheet))
     return np.where(marked.isna(), plain, marked)
 
 

@@ -3,7 +3,7 @@
 import functools
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from railfuse.data.readers.images import IMAGES, read_image
 from railfuse.errors import UserError
 from railfuse.files import digest, file_digest
 
+MOST_READINGS = 2_000_000  # of a speed or a position: 50 a second for ten hours
 SUFFIXES = set(signals.OPENERS) | IMAGES
 CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#(.*))?", re.IGNORECASE)
 
@@ -48,28 +49,62 @@ class Recording:
     def is_image(self) -> bool:
         return self.path.suffix.lower() in IMAGES
 
+    @staticmethod
+    def names_image(cell: str) -> bool:
+        return Path(cell).suffix.lower() in IMAGES
+
+    def channel_names(self) -> list[str]:
+        """Those that `entry` would hold."""
+        content = _content(self.path, self.path.stat().st_ctime_ns)
+        with _reading(self.path):
+            return list(signals.select(self.path, _open(self.path, content), self.wanted))
+
     def entry(self) -> cache.Entry:
         """The values in the cache: (points, channels), or (height, width, 3).
 
-        Its facts give the file's `depth`, and whether each channel is `idle`; for a signal also its `channels` and
-        `rate`, and for a picture its original `size`.
+        Its facts give the file's `depth`, and whether each channel is `idle`; for a signal also its `channels`, its
+        `rate`, the file's own `titles` for them and the `names` of all that it holds; for a picture its own `size`.
         """
+        return self._cached(self._parse)
+
+    def slow_channel(self) -> cache.Entry:
+        """One channel of speed or position, (readings,), in double precision and with NaN for a blank.
+
+        It keeps every `stride`-th of its `points`. Its other facts are its `name` and `rate`.
+        """
+        return self._cached(self._parse_slow)
+
+    def _cached(self, parse: Callable[[str], cache.Content]) -> cache.Entry:
         content = _content(self.path, self.path.stat().st_ctime_ns)
         code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
-        key = digest(code, content, self.path.suffix, self.wanted)
-        return cache.Entry(key, functools.partial(self._parse, content)).ensure()
+        key = digest(code, content, self.path.suffix, self.wanted, parse.__name__)
+        return cache.Entry(key, functools.partial(self._unchanged, parse, content)).ensure()
 
-    def _parse(self, content: str) -> cache.Content:
+    def _unchanged(self, parse: Callable[[str], cache.Content], content: str) -> cache.Content:
         if _content(self.path, self.path.stat().st_ctime_ns) != content:
             raise UserError(f"{self.path} changed during the run; start it again")
+        return parse(content)
+
+    def _parse_slow(self, content: str) -> cache.Content:
+        with _reading(self.path):
+            name, channel = signals.select_one(self.path, _open(self.path, content), self.wanted)
+            stride = 1 + channel.points // MOST_READINGS
+            facts = {"name": name, "rate": channel.rate, "points": channel.points, "stride": stride}
+            return list(signals.thinned(channel, stride)), facts
+
+    def _parse(self, content: str) -> cache.Content:
         with _reading(self.path):
             if self.is_image:
                 picture = read_image(self.path)
                 is_blank = bool((picture.pixels == picture.pixels[0, 0]).all())
                 return [picture.pixels], {"size": picture.size, "depth": picture.depth, "idle": [is_blank]}
-            chosen = signals.select(self.path, _open(self.path, content), self.wanted)
+            channels = _open(self.path, content)
+            chosen = signals.select(self.path, channels, self.wanted)
             rate = next(iter(chosen.values())).rate
             facts: dict[str, Any] = {"channels": list(chosen), "rate": rate, "depth": signals.depth(chosen)}
+        facts["names"] = list(channels)[: signals.MAX_CHANNELS]
+        titles = {id(channel): name for name, channel in channels.items()}
+        facts["titles"] = [titles[id(channel)] for channel in chosen.values()]
         facts["idle"] = [True] * len(chosen)
         return self._watch(signals.blocks(self.path, chosen), facts), facts
 
@@ -83,10 +118,14 @@ class Recording:
                 yield block
 
 
-def forget() -> None:
-    """Drop what is remembered of files between the cells of one manifest."""
-    for memory in (_content, _open, _listing):
-        memory.cache_clear()
+@contextmanager
+def remembered() -> Iterator[None]:
+    """Within this, the cells of one manifest share what is known of their files."""
+    try:
+        yield
+    finally:
+        for memory in (_content, _open, _listing):
+            memory.cache_clear()
 
 
 @functools.lru_cache(maxsize=8)

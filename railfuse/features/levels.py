@@ -57,8 +57,13 @@ def levels(
 @tagged("band_powers")
 def band_powers(signals: np.ndarray, rate: float, edges: np.ndarray) -> np.ndarray:
     """The mean square between each two `edges`, in Hz. A bin that straddles an edge is shared."""
+    return powers_between(signals, rate, edges.reshape((1,) * (signals.ndim - 1) + (-1,)))
+
+
+def powers_between(signals: np.ndarray, rate: float, edges: np.ndarray) -> np.ndarray:
+    """As `band_powers`, with edges that broadcast over the signals."""
     running = np.cumsum(bin_powers(signals), axis=-1, dtype=float)
     places = (edges * signals.shape[-1] / rate - 0.5).clip(0, running.shape[-1] - 1.000001)
-    below = places.astype(int)
+    below, above = (np.take_along_axis(running, places.astype(int) + step, axis=-1) for step in (0, 1))
     share = places % 1
-    return np.diff(running[..., below] * (1 - share) + running[..., below + 1] * share).clip(min=0)
+    return np.diff(below * (1 - share) + above * share).clip(min=0)

@@ -1,20 +1,15 @@
-"""The grindings, and what each one changed."""
+"""The grindings, and the measurements on either side of each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from railfuse.data import places
 from railfuse.data.readers.sheet import read_sheet
 from railfuse.errors import UserError, require, suggest
-
-DRAWS = 1000
-MOST_BLOCKS = 200
-LEAST_WINDOWS = 3  # for an interval
+from railfuse.monitor.places import RAIL, by_place, earliest, latest, rail_name
 
 
 def read_grindings(path: Path, windows: pd.DataFrame) -> pd.DataFrame:
@@ -48,14 +43,18 @@ def dates_for(grindings: pd.DataFrame, section: str, side: str) -> list[pd.Times
     return sorted(set(grindings.loc[own, "date"]))
 
 
+def no_grindings() -> pd.DataFrame:
+    return pd.DataFrame({"section": [], "side": [], "date": pd.to_datetime([])})
+
+
 @dataclass
 class Pair:
-    """The last run before a grinding of one rail, and the first run after it.
+    """Each place's last measurement before a grinding of one rail, and its first after it.
 
     Parameters
     ----------
     section, side, date : the rail and its grinding.
-    before, after : a row per window of each run.
+    before, after : the windows, `by_place`. Either may be empty.
     """
 
     section: str
@@ -66,13 +65,19 @@ class Pair:
 
     @property
     def name(self) -> str:
-        return f"{self.section} {self.side}".strip()
+        return rail_name(self.section, self.side)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(len(self.before) and len(self.after))
 
 
 def pairs(windows: pd.DataFrame, grindings: pd.DataFrame) -> Iterator[Pair]:
-    """Either side may be empty. Grindings with no run between them, as over two nights, count as one."""
-    for (section, side), rail in windows.groupby(["section", "side"]):
+    """Grindings with no run between them, as over two nights, count as one."""
+    for (section, side), rail in windows.groupby(RAIL):
         dates = dates_for(grindings, section, side)
+        if not dates:
+            continue
         days = rail["date"].dt.normalize()
         for date in dates:
             untimed = (rail["date"] == days) | (date == date.normalize())
@@ -81,48 +86,11 @@ def pairs(windows: pd.DataFrame, grindings: pd.DataFrame) -> Iterator[Pair]:
                     f"{section} was recorded and ground on {date:%Y-%m-%d}, so that run may be before or after; "
                     "add a time of day to both dates"
                 )
+        placed = by_place(rail)
+        since = pd.Timestamp.min
         for date, following in zip(dates, [*dates[1:], pd.Timestamp.max], strict=False):
-            before = rail["date"] < date
-            after = (rail["date"] > date) & (rail["date"] < following)
-            if after.any() or following == pd.Timestamp.max:
-                last = before & (days == days[before].max())
-                first = after & (days == days[after].min())
-                yield Pair(section, side, date, rail[last], rail[first])
-
-
-def change_rates(compared: list[Pair], features: list[str]) -> pd.DataFrame:
-    """(after - before) / before for each feature, with what does not depend on its arithmetic."""
-    tables = []
-    for pair in compared:
-        before, after = (run[features].to_numpy() for run in (pair.before, pair.after))
-        rng = np.random.default_rng(0)
-        squares = len(before) * before.var(axis=0) + len(after) * after.var(axis=0)
-        ranks = rankdata(np.concatenate([before, after]), axis=0)[: len(before)]
-        with np.errstate(invalid="ignore", divide="ignore"):  # a silent channel's cells stay blank
-            low, high = np.percentile(_means(after, rng) / _means(before, rng) - 1, [2.5, 97.5], axis=0)
-            has_interval = min(len(before), len(after)) >= LEAST_WINDOWS
-            pooled_spread = np.sqrt(squares / (len(before) + len(after) - 2))
-            table = {
-                "section": pair.section,
-                "side": pair.side,
-                "grinding_date": pair.date,
-                "feature": features,
-                "before": before.mean(axis=0),
-                "after": after.mean(axis=0),
-                "change_rate": after.mean(axis=0) / before.mean(axis=0) - 1,
-                "low": low if has_interval else np.nan,
-                "high": high if has_interval else np.nan,
-                "auc": (ranks.mean(axis=0) - (len(before) + 1) / 2) / len(after),
-                "effect_size": (after.mean(axis=0) - before.mean(axis=0)) / pooled_spread,
-                "windows_before": len(before),
-                "windows_after": len(after),
-            }
-        tables.append(pd.DataFrame(table).replace([np.inf, -np.inf], np.nan))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _means(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Bootstrap means, drawn in blocks since neighbouring windows are alike."""
-    blocks = np.array_split(values, min(round(len(values) ** (2 / 3)), MOST_BLOCKS))
-    counts = rng.multinomial(len(blocks), np.full(len(blocks), 1 / len(blocks)), DRAWS)
-    return counts @ [block.sum(axis=0) for block in blocks] / (counts @ list(map(len, blocks)))[:, None]
+            before = placed[placed["date"].between(since, date, "neither")]
+            after = placed[placed["date"].between(date, following, "neither")]
+            if len(after) or following == pd.Timestamp.max:
+                yield Pair(section, side, date, latest(before), earliest(after))
+                since = date

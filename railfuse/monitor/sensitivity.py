@@ -17,6 +17,8 @@ def sensitivity(model: Lwvaf, windows: pd.DataFrame, compared: list[Pair]) -> di
     points = model.reference_[:: 1 + len(model.reference_) // MOST_WINDOWS] / model.scale_
     sections = windows.groupby("section")[model.names_].mean().to_numpy() / model.scale_
     runs = np.array([[run[model.names_].mean() / model.scale_ for run in (p.before, p.after)] for p in compared])
+    sections = np.nan_to_num(sections)
+    runs = np.nan_to_num(runs[[pair.before["lwvaf"].count() > 0 < pair.after["lwvaf"].count() for pair in compared]])
     usual = weights_from(Graph.of(points, model.k).scores(model.t))
 
     def spread(weights: np.ndarray) -> float:
@@ -28,7 +30,7 @@ def sensitivity(model: Lwvaf, windows: pd.DataFrame, compared: list[Pair]) -> di
     measures = {"largest change of a weight (points)": lambda weights: np.abs(weights - usual).max()}
     if spread(usual) > 0:
         measures["spread between sections (%)"] = lambda weights: spread(weights) / spread(usual) - 1
-    if compared and change_rate(usual):
+    if len(runs) and change_rate(usual):
         measures["mean change rate (%)"] = lambda weights: change_rate(weights) / change_rate(usual) - 1
     graphs = [Graph.of(points, k) for k in NEIGHBOURS]
     grid = [[weights_from(graph.scores(t)) for t in WIDTHS] for graph in graphs]

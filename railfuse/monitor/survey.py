@@ -1,26 +1,23 @@
-"""One run of the monitor: new recordings joined to the earlier ones, and scored on one scale."""
+"""`Survey`: new recordings joined to the earlier ones, and scored on one scale."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from railfuse.data.samples import Samples
-from railfuse.errors import UserError, require
-from railfuse.files import replacing, write_csv
+from railfuse.errors import counted, require
 from railfuse.methods.lwvaf import Lwvaf
+from railfuse.methods.lwvaf.speeds import usual_speed
 from railfuse.methods.lwvaf.updating import update
-from railfuse.methods.model import Model
-from railfuse.methods.probe import Probe
-from railfuse.monitor.grindings import Pair, change_rates, pairs, read_grindings
-from railfuse.monitor.priorities import ranking
-
-PLACING = {"section": "all", "side": "", "date": pd.NaT, "position": np.nan, "speed_kmh": np.nan}
-
-
-def no_grindings() -> pd.DataFrame:
-    return pd.DataFrame({"section": [], "side": [], "date": pd.to_datetime([])})
+from railfuse.monitor import condition, sensors
+from railfuse.monitor.following import follow
+from railfuse.monitor.grindings import Pair, no_grindings, pairs, read_grindings
+from railfuse.monitor.intake import NOMINAL_KMH, Batch
+from railfuse.monitor.line import Line
+from railfuse.monitor.profile import Profile
+from railfuse.monitor.units import PAPERS_UNITS, Unit, first_stated, units_of
 
 
 @dataclass
@@ -30,91 +27,168 @@ class Survey:
     Parameters
     ----------
     model : the indicator.
-    windows : a row per window. Its `batch` counts the runs of the monitor, and `row` is its place in one.
+    line : how its recordings are understood.
+    windows : a row per window, with its features as recorded. Its `batch` counts the runs of the monitor.
+    profile : None where no recording was long enough, and in a survey of format 1.
     grindings : `section, side, date`.
-    notes : for the user.
+    warnings, notes : for the user: what was left out or cannot be compared, and how the indicator was made.
     """
 
     model: Lwvaf
+    line: Line = field(default_factory=Line)
     windows: pd.DataFrame = field(default_factory=pd.DataFrame)
+    profile: Profile | None = None
     grindings: pd.DataFrame = field(default_factory=no_grindings)
+    warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    @classmethod
-    def load(cls, folder: Path) -> "Survey":
-        whole = all((folder / name).is_file() for name in ("model.safetensors", "windows.parquet", "grindings.parquet"))
-        require(whole, f"{folder} is no output of `railfuse monitor`; give that command's output_dir")
-        saved = Model.load(folder / "model.safetensors")
-        try:
-            windows, grindings = (pd.read_parquet(folder / f"{name}.parquet") for name in ("windows", "grindings"))
-        except (ValueError, OSError) as error:
-            raise UserError(f"{folder} is damaged ({error}); restore it from a copy") from error
-        if not isinstance(saved.method, Lwvaf):
-            raise UserError(f"{folder} holds no indicator; give the output_dir of `railfuse monitor`")
-        return cls(saved.method, windows, grindings)
+    @property
+    def name(self) -> str:
+        return ", ".join(self.windows["dataset"].unique())
 
-    def add(self, samples: Samples, grindings: Path | None, mode: str | None = None) -> None:
-        """Score new recordings. The first ones also set the scale; later ones change it only if given a `mode`."""
-        new = self._placed(samples)
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """The windows at the usual speed, with `lwvaf`."""
+        return condition.with_indicator(self._adjusted, self.line, self.model)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Every grinding, whether or not it was measured on both sides."""
+        return list(pairs(self.scored, self.grindings))
+
+    @cached_property
+    def _adjusted(self) -> pd.DataFrame:
+        return condition.adjusted(self.windows, self.profile, self.line, self.model)
+
+    def add(self, batch: Batch, grindings: Path | None, mode: str | None, axle_box: list[str] | None) -> None:
+        """Take in new recordings, once. The first ones also set the scale; later ones change it only with a `mode`."""
+        is_first = self.windows.empty
+        new = self._in_line(batch)
         if grindings:
             given = read_grindings(grindings, pd.concat([self.windows, new]))
             self.grindings = pd.concat([self.grindings, given]).drop_duplicates() if len(self.grindings) else given
-        if self.windows.empty:
-            self._calibrate(samples, new)
-        new[self.model.names_] = self.model.features(samples)
-        if self.windows.empty:
-            self.windows = new
-        else:
-            self._carry_forward(new, mode)
-        self.windows["lwvaf"] = self.model.combine(self.windows[self.model.names_].to_numpy())
-        for pair in pairs(self.windows, self.grindings):
-            if pair.before.empty or pair.after.empty:
-                lacking = "before" if pair.before.empty else "after"
-                self.notes.append(f"{pair.name} has no run {lacking} its grinding of {pair.date:%Y-%m-%d}.")
+        if is_first:
+            around = self._around_grindings(new)
+            self.model.choose_bands(batch.samples.take(around))
+        factors, stated = self._unit_factors(batch)
+        by_feature = factors[new["owner"], :, None] ** np.array([1, 1, 2])  # RMS, deviation and energy
+        new[self.model.names_] = self.model.measure(batch.samples) * by_feature.reshape(len(new), -1)
+        is_unseen = self._make_room(new)
+        self.windows = pd.concat([self.windows, new], ignore_index=True) if len(self.windows) else new
+        self._add_profile(batch, new, factors, stated, axle_box)
+        features = self._adjusted[self.model.names_].tail(len(new))
+        if is_first:
+            self._calibrate(features.iloc[around], is_whole=len(around) == len(new))
+        elif mode:
+            in_order = new[is_unseen].sort_values("date", kind="stable").index
+            self._update(features.iloc[in_order].dropna().to_numpy(), mode)
 
-    def _placed(self, samples: Samples) -> pd.DataFrame:
-        new = samples.meta.assign(**{name: blank for name, blank in PLACING.items() if name not in samples.meta})
-        new = new[["sample", "recording", *PLACING, "start_s"]].assign(dataset=samples.name, row=range(len(new)))
-        if (new["position"].notna() & new["speed_kmh"].isna() & (new["start_s"] > 0)).any():
-            self.notes.append("Without speed_kmh, all windows of a recording are placed at its start.")
+    def _in_line(self, batch: Batch) -> pd.DataFrame:
+        """The batch's windows, numbered and spelt to follow the earlier ones."""
         if self.windows.empty:
-            return new.assign(batch=0)
-        alike = self.windows["date"].isna().any() == new["date"].isna().any()
-        require(alike, "only one of the earlier and the new recordings has dates; give both or neither")
+            return batch.windows.assign(batch=0)
+        one_has = "only one of the earlier and the new recordings has {}; give both or neither"
+        require(self.windows["date"].isna().any() == batch.windows["date"].isna().any(), one_has.format("dates"))
+        require(self.profile is None or self.line.has_speeds == batch.has_speeds, one_has.format("speeds"))
         spellings = {name.casefold(): name for name in self.windows["section"].unique()}
-        sections = new["section"].map(lambda name: spellings.get(name.casefold(), name))
-        return new.assign(section=sections, batch=self.windows["batch"].max() + 1)
+        sections = batch.windows["section"].map(lambda name: spellings.get(name.casefold(), name))
+        return batch.windows.assign(section=sections, batch=self.windows["batch"].max() + 1)
 
-    def _calibrate(self, samples: Samples, new: pd.DataFrame) -> None:
-        whole = [pair for pair in pairs(new, self.grindings) if len(pair.before) and len(pair.after)]
-        rows = sorted({row for pair in whole for run in (pair.before, pair.after) for row in run["row"]})
-        self.model.calibrate(samples.take(rows) if rows else samples)
-        around = ", those just before and after the grindings" if rows else ""
-        self.notes.append(f"The band, scale and weights come from {len(rows) or len(samples):,} windows{around}.")
+    def _around_grindings(self, new: pd.DataFrame) -> np.ndarray:
+        """The windows just before and after the grindings; without any, all."""
+        whole = [pair for pair in pairs(new.assign(drift_m=0.0), self.grindings) if pair.is_whole]
+        rows = [run.index for pair in whole for run in (pair.before, pair.after)]
+        return np.unique(np.concatenate(rows)) if rows else np.arange(len(new))
 
-    def _carry_forward(self, new: pd.DataFrame, mode: str | None) -> None:
-        """A manifest that grows from month to month lists old recordings again. They count once."""
-        ours, theirs = (self._identities(table) for table in (self.windows, new))
-        kept = self.windows[~ours.isin(theirs)]
-        self.windows = pd.concat([kept, new], ignore_index=True)
-        self.notes.append(f"The earlier run gave the band, the scale, the weights and {len(kept):,} windows.")
-        if mode:
-            self._update(new[~theirs.isin(ours)].sort_values(["date", "row"]), mode)
+    def _unit_factors(self, batch: Batch) -> tuple[np.ndarray, list[bool]]:
+        """(recordings, channels), which bring each to the line's unit; and whether all of a channel's are stated."""
+        by_modality = [units_of(batch.recorded, name) for name in self.model.inputs_.sensors]
+        by_channel = [channel for units in by_modality for channel in zip(*units, strict=True)]
+        line = self.line
+        line.channels = self.model.channels_
+        is_first = self.windows.empty
+        known = line.units or [Unit()] * len(by_channel)
+        stated = [
+            all(unit.name for unit in units) and (is_first or bool(earlier.name))
+            for earlier, units in zip(known, by_channel, strict=True)
+        ]
+        line.units = [first_stated([earlier, *units]) for earlier, units in zip(known, by_channel, strict=True)]
+        if is_first and self.model.published_weights:
+            line.units = [PAPERS_UNITS.get(unit.name, unit) for unit in line.units]
+        factors = [
+            [unit.in_terms_of(usual, name) for unit in units]
+            for name, usual, units in zip(line.channels, line.units, by_channel, strict=True)
+        ]
+        return np.array(factors).T, stated
 
-    def _identities(self, windows: pd.DataFrame) -> pd.Series:
-        """Undated files may reuse a name, so there their levels tell them apart."""
-        level = np.log(windows[self.model.names_].sum(axis=1) + 1e-30).round(4).where(windows["date"].isna(), 0)
-        named = windows[["start_s", "section", "side"]].assign(date=windows["date"].astype(str), level=level)
-        return pd.util.hash_pandas_object(named.assign(file=windows["recording"]), index=False)
+    def _make_room(self, new: pd.DataFrame) -> np.ndarray:
+        """Drop the earlier recordings that are listed again, so that they count once. Returns which windows are not."""
+        if self.windows.empty:
+            return np.ones(len(new), bool)
+        is_format_1 = self.windows["content"] == ""
+        ours, theirs = (self._likeness(table) for table in (self.windows, new))
+        is_again = self.windows["content"].isin(new["content"]) | (is_format_1 & ours.isin(theirs))
+        is_unseen = ~new["content"].isin(self.windows["content"]) & ~theirs.isin(ours[is_format_1])
+        self.windows = self.windows[~is_again]
+        if self.profile:
+            self.profile = (
+                self.profile.take(np.flatnonzero(~self.profile.cells["content"].isin(new["content"]))) or None
+            )
+        self.notes.append(f"The earlier run gave the band, the scale, the weights and {len(self.windows):,} windows.")
+        return is_unseen.to_numpy()
 
-    def _update(self, unseen: pd.DataFrame, mode: str) -> None:
+    def _likeness(self, windows: pd.DataFrame) -> pd.Series:
+        """Format 1 did not keep a recording's content, so there a window is known by its levels."""
+        level = np.log(windows[self.model.names_].sum(axis=1) + 1e-30).round(4)
+        named = windows[["start_s", "section", "side"]].assign(date=windows["date"].dt.strftime("%F"), level=level)
+        return pd.util.hash_pandas_object(named, index=False)
+
+    def _add_profile(
+        self, batch: Batch, new: pd.DataFrame, factors: np.ndarray, stated: list[bool], axle_box: list[str] | None
+    ) -> None:
+        line = self.line
+        recordings = batch.recordings.drop(columns="section").merge(
+            new[["owner", "section", "batch"]].drop_duplicates()
+        )
+        found = Profile.of(
+            recordings, batch.motions, [batch.recorded.streams[name] for name in self.model.inputs_.sensors]
+        )
+        is_heard = np.ones(len(line.channels), bool)
+        if found:
+            scales = factors[found.cells["owner"], :, None].astype(np.float32)
+            found.powers *= scales**2
+            found.extremes *= scales
+            self.warnings += sensors.check_levels(found, self.profile, line.channels, stated)
+            is_silent = np.isnan(found.powers).all(axis=2)
+            is_heard = ~is_silent.all(axis=0)
+            if batch.has_speeds:
+                sensors.require_no_hidden_stop(found, is_silent.all(axis=1))
+        if not line.usual_kmh or line.has_speeds != batch.has_speeds:
+            line.has_speeds = batch.has_speeds
+            speeds = new["speed_kmh"].to_numpy()
+            line.usual_kmh = self.model.speed_kmh_ or (usual_speed(speeds) if batch.has_speeds else NOMINAL_KMH)
+            line.choose_channels(axle_box, is_heard)
+        elif axle_box is not None:
+            line.choose_channels(axle_box, is_heard)
+        if found:
+            self.profile = self.profile.joined(found) if self.profile else found
+            self.warnings += follow(self.profile, new["batch"].iloc[0], self.grindings, line.channels, line.main)
+
+    def _calibrate(self, features: pd.DataFrame, is_whole: bool) -> None:
+        """A channel that was never heard counts as constant, and gets no weight."""
+        features = features.fillna(dict.fromkeys(features.columns[features.isna().all()], 0)).dropna()
+        self.model.learn(features.to_numpy())
+        around = "" if is_whole else ", those just before and after the grindings"
+        self.notes.append(f"The band, scale and weights come from {counted(len(features), 'window')}{around}.")
+
+    def _update(self, unseen: np.ndarray, mode: str) -> None:
         model = self.model
-        everything = self.windows[model.names_].to_numpy()
+        everything = self._adjusted[model.names_].fillna(0).to_numpy()
         require(not model.published_weights, "the paper's weights are fixed; leave out update=")
         level = model.combine(everything).mean()
         weights = model.weights_
         scale = model.scale_
-        done = update(model, unseen[model.names_].to_numpy(), mode)
+        done = update(model, unseen, mode)
         shifts = model.scale_ / scale - 1
         most = np.abs(shifts).argmax()
         self.notes += [
@@ -124,31 +198,3 @@ class Survey:
             f"No weight moved by more than {np.abs(model.weights_ - weights).max():.3f}.",
             "Earlier windows are scored again on the new scale.",
         ]
-
-    def pairs(self) -> list[Pair]:
-        return [pair for pair in pairs(self.windows, self.grindings) if len(pair.before) and len(pair.after)]
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        model = self.model
-        compared = self.pairs()
-        shown = ["dataset", "sample", "recording", *PLACING, "start_s", *model.names_, "lwvaf"]
-        weights = {"feature": model.names_, "laplacian_score": model.scores_, "weight": model.weights_}
-        tables = {
-            "features": self.windows[shown],
-            "weights": pd.DataFrame(weights),
-            "ranking": ranking(self.windows, self.grindings),
-        }
-        return tables | ({"change_rates": change_rates(compared, [*model.names_, "lwvaf"])} if compared else {})
-
-    def save(self, folder: Path, tables: dict[str, pd.DataFrame], samples: Samples) -> None:
-        for name, table in tables.items():
-            is_named = name in ("ranking", "change_rates")  # so that a simulated line says so wherever it goes
-            write_csv(folder / f"{name}.csv", table.assign(dataset=self.name) if is_named else table)
-        for name, table in (("windows", self.windows), ("grindings", self.grindings)):
-            with replacing(folder / f"{name}.parquet") as draft:
-                table.to_parquet(draft, index=False)
-        Model(self.model, probe=Probe.like(samples, self.model.inputs_)).save(folder / "model.safetensors")
-
-    @property
-    def name(self) -> str:
-        return ", ".join(self.windows["dataset"].unique())

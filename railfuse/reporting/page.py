@@ -28,7 +28,7 @@ class Page:
     blocks: list[dict] = field(default_factory=list)
 
     def add(self, kind: str, text: str) -> None:
-        """A heading (`h2`, `h3`), a paragraph (`p`) or a command (`pre`)."""
+        """A heading (`h2`, `h3`), a paragraph (`p`), a verdict (`strong`) or a command (`pre`)."""
         self.blocks.append({"kind": kind, "text": text})
 
     def table(self, table: Table, heading: str = "h3") -> None:

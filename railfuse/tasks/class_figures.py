@@ -79,7 +79,7 @@ def _curves(tested: Tested) -> pd.DataFrame:
     """By class code, the area and then the true positive rate at each of `FALSE_RATES`."""
     truth = tested.codes[:, None] == np.arange(len(tested.classes))
     present = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
-    curves = {code: _roc(truth[:, code], tested.outputs[:, code]) for code in present}
+    curves = {code: _roc(truth[:, code], tested.outputs[:, code]) for code in present.tolist()}
     if len(present) == len(tested.classes):  # as for the table's AUC
         curves[MACRO] = np.mean(list(curves.values()), axis=0)
     curves[MICRO] = _roc(truth.ravel(), tested.outputs.ravel())

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -7,6 +10,7 @@ from railfuse.errors import NotApplicable, UserError
 from railfuse.methods.lwvaf import Graph, Lwvaf, laplacian_scores
 from railfuse.methods.lwvaf.graph import weights_from
 from railfuse.methods.lwvaf.updating import update
+from railfuse.methods.model import Model
 
 
 def literal(features, k, t):
@@ -65,7 +69,7 @@ def test_the_band_is_found_without_labels_and_units_do_not_matter():
 def test_wavelengths_follow_each_windows_speed():
     speeds = np.tile([36.0, 72.0], 40)
     samples, depth = line(hertz=speeds / 3.6 / 0.05, speeds=speeds)
-    energies = Lwvaf(wavelength_mm=[48, 52]).calibrate(samples).features(samples)[:, 2]
+    energies = Lwvaf(wavelength_mm=[48, 52]).calibrate(samples).measure(samples)[:, 2]
     np.testing.assert_allclose(np.sqrt(2 * energies), depth, atol=0.12)
 
 
@@ -103,3 +107,28 @@ def test_no_point_is_its_own_neighbour_among_copies():
     assert all(len({row, *chosen}) == 9 for row, chosen in enumerate(graph.neighbours.tolist()))
     squared = np.sort(cdist(graph.points, graph.points, "sqeuclidean"), axis=1)[:, 1:9]
     np.testing.assert_allclose(np.sort(graph.distances, axis=1), squared, atol=1e-12)
+
+
+def test_the_papers_preset_is_eq_11_on_eq_10s_sum():
+    samples = line()[0]
+    model = Lwvaf(published_weights=True, band_hz=[250, 350]).calibrate(samples)
+    sound, vibration = (samples.modalities[name].values()[:, 0].astype(float) for name in ("sound", "vibration"))
+    sums = [np.square(np.abs(np.fft.fft(signal)[:, 250:351])).sum(axis=1) for signal in (sound, vibration)]
+    eq_11 = sound.std(axis=1) * (1 / 0.86 + 1 / 4.2) + vibration.std(axis=1) * (1 / 0.84 + 1 / 2.8)
+    eq_11 += sums[0] / 2.1 + sums[1] / 0.13
+    np.testing.assert_allclose(model.probed(samples) * (1 / model.scores_).sum(), eq_11, rtol=1e-3)
+
+
+def test_faint_corrugation_is_found_beside_a_resonance_and_grinding_reads_as_a_fall(railfuse):
+    railfuse("monitor", "dataset=metro", "dataset.scale=0.25", "dataset.physics.depth_um=[3,9]", "output_dir=out")
+    [(_, (shortest, longest))] = Model.load(Path("out/model.safetensors")).method.channel_bands()[1:]
+    changes = pd.read_csv("out/change_rates.csv").query("feature == 'lwvaf'")
+    assert shortest < 40 < 46 < longest and changes["change_rate"].mean() < -0.25
+
+
+def test_a_model_that_learned_at_one_speed_takes_it_for_a_recording_without_one():
+    steady_line, changing = (line(speeds=speeds)[0] for speeds in (60.0, np.tile([36.0, 72.0], 40)))
+    model = Lwvaf().calibrate(steady_line)
+    np.testing.assert_array_equal(model.features(line()[0]), model.features(steady_line))
+    with pytest.raises(NotApplicable, match="speed_kmh"):
+        Lwvaf().calibrate(changing).features(line()[0])

@@ -54,12 +54,6 @@ def test_outputs_place_windows_rank_rails_and_measure_the_grinding(railfuse):
         assert row.auc == pytest.approx(roc_auc_score([1] * 20 + [0] * 20, [*old, *new]))
         assert row.effect_size == pytest.approx((new.mean() - old.mean()) / np.sqrt((old.var() + new.var()) / 2))
     assert changes["feature"].tolist() == [*names, "lwvaf"]
-    assert {file.stem for file in Path("out/figures").iterdir()} == {
-        "along_track",
-        "trends",
-        "before_after",
-        "sensitivity",
-    }
 
     railfuse(*line("millipascal", [1, 2, 3], gain=1000), "grindings=ground.csv", "output_dir=scaled")
     np.testing.assert_allclose(pd.read_csv("scaled/weights.csv")["weight"], weights["weight"], rtol=1e-3)

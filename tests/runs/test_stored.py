@@ -108,3 +108,16 @@ def test_a_model_of_format_1_refuses_a_short_clip_too():
     edit("data/r00.csv", lambda table: table.head(20))
     with pytest.raises(package.UserError, match="20 points"):
         package.load_model("run", "svm").predict("data")
+
+
+def test_a_placed_survey_of_format_1_goes_on_as_it_would_have(railfuse):
+    unpack("format1_monitor.tar.gz")
+    for survey, expected in (("survey", "expected"), ("paper", "expected_paper")):
+        assert railfuse("monitor", f"model={survey}", "dataset.path=new", f"output_dir={survey}_may").code == 0
+        found, recorded = (pd.read_csv(f"{folder}/features.csv") for folder in (f"{survey}_may", expected))
+        pd.testing.assert_frame_equal(found, recorded, atol=1e-5)
+    for name, columns in (("change_rates", ["change_rate", "auc"]), ("ranking", ["lwvaf"])):
+        found, recorded = (pd.read_csv(f"{folder}/{name}.csv")[columns] for folder in ("survey_may", "expected"))
+        pd.testing.assert_frame_equal(found, recorded, atol=1e-5)
+    railfuse("monitor", "model=survey_may", "dataset.path=data", "output_dir=whole")
+    assert len(pd.read_csv("whole/features.csv")) == 36 and pd.read_csv("whole/stretches.csv")["growth"].item() > 0.3

@@ -93,8 +93,8 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
                 f"{path}, line {line}: {len(cells)} cells under {len(header)} names; "
                 "name every column, and quote any cell that holds the separator"
             )
-    table = pd.DataFrame([cells for _, cells in body], index=[line for line, _ in body], dtype=object)
-    table = table.reindex(columns=range(len(header))).fillna("").set_axis(header, axis=1).astype(str)
+    padded = [cells + [""] * (len(header) - len(cells)) for _, cells in body]
+    table = pd.DataFrame(padded, [line for line, _ in body], header, dtype=str)
     return Sheet(path, table, grid.decimal_mark())
 
 

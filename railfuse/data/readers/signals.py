@@ -70,6 +70,22 @@ def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -
     return chosen
 
 
+def select_one(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -> tuple[str, Channel]:
+    """The channel named, or the file's only one, under the file's own name for it."""
+    names = [found for word in wanted for found in _find(path, word, list(channels)).values()] or list(channels)
+    require(len(names) == 1, f"{path} has the channels {listing(names)}; name one, as in {path.name}#{names[-1]}")
+    return names[0], channels[names[0]]
+
+
+def thinned(channel: Channel, stride: int) -> Iterator[np.ndarray]:
+    """The first value of every `stride` that is not blank, in double precision."""
+    step = stride * max(BLOCK_POINTS // stride, 1)
+    for start in range(0, channel.points, step):
+        values = channel.read(start, min(start + step, channel.points))[:, channel.column].astype(float)
+        groups = np.pad(values, (0, -len(values) % stride), "edge").reshape(-1, stride)
+        yield groups[np.arange(len(groups)), np.isfinite(groups).argmax(axis=1)]
+
+
 def depth(chosen: Mapping[str, Channel]) -> str:
     """How finely the measured channels were saved, such as `PCM_16`, `int16`, `3 decimals` or `floating point`."""
     first = next(iter(chosen.values()))

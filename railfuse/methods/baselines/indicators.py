@@ -11,7 +11,7 @@ from railfuse.methods.scaling import Scale
 from railfuse.tags import tagged
 
 
-@tagged("rms")
+@tagged("rms", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Rms(Indicator):
     """One signal's RMS over its channels.
@@ -40,7 +40,7 @@ class Rms(Indicator):
         return np.linalg.norm(features[:, self.columns_], axis=1)
 
 
-@tagged("pca_index")
+@tagged("pca_index", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PcaIndex(Indicator):
     """The first principal component of the standardised features, measured from their true zero.

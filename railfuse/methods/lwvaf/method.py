@@ -17,7 +17,7 @@ PUBLISHED_SCORES = {"sound": (0.86, 4.2, 2.1), "vibration": (0.84, 2.8, 0.13)}  
 MEMORY = 20_000  # windows kept for later updates
 
 
-@tagged("lwvaf")
+@tagged("lwvaf", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Lwvaf(Indicator):
     """LWVAF, from *Laplacian Manifold Learning Based Vibro-Acoustic Feature Fusion for Rail Corrugation Condition
@@ -27,7 +27,7 @@ class Lwvaf(Indicator):
     ----------
     k : neighbours in the graph.
     t : the heat kernel's width, times the mean squared length of an edge.
-    published_weights : whether to use eq. 11's, on unscaled features.
+    published_weights : whether to use eq. 11's, on unscaled features and eq. 10's energy.
     laplacian : with False, the weights are equal.
     sound, vibration : whether to use those signals.
 
@@ -61,6 +61,10 @@ class Lwvaf(Indicator):
         if signals and not wanted:
             raise NotApplicable("has no signal left under this ablation; a column counts as sound if its name says so")
         return wanted
+
+    def _choose_bands(self, samples: Samples) -> None:
+        super()._choose_bands(samples)
+        self.sums_energy_ = self.published_weights
 
     def learn(self, features: np.ndarray) -> None:
         self.reference_ = features[np.linspace(0, len(features) - 1, min(len(features), MEMORY)).astype(int)]
