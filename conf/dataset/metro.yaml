@@ -5,4 +5,6 @@ defaults:
 
 simulator:
   path: railfuse.simulate.metro.metro
+physics:
+  depth_um: [3, 45] # the range of the rails' amplitudes just before grinding
 group: section

@@ -49,7 +49,9 @@ def test_bearing_faults_strike_at_a_6203s_frequencies():
 
 
 def test_metro_corrugation_lies_near_400_to_600_hz_and_grinding_lowers_it():
-    samples = Simulated(simulator=metro.metro, scale=0.05, modalities=["vibration"]).load()
+    samples = Simulated(
+        simulator=metro.metro, scale=0.05, modalities=["vibration"], physics={"depth_um": [15, 45]}
+    ).load()
     power = np.abs(np.fft.rfft(samples.modalities["vibration"].values()[:, 0])) ** 2
     before, after = (power[samples.labels == label].mean(axis=0) for label in ("before", "after"))
     assert before[400:620].sum() > 3 * after[400:620].sum() and before[900:].sum() < 1.3 * after[900:].sum()
