@@ -13,6 +13,6 @@ def run(arguments: list[str]) -> int:
 
     dataset = build("dataset", config.nodes["dataset"])
     with fresh_folder(config.settings["output_dir"], "inspect") as folder:
-        text = write_inspection(folder.draft, dataset, build("split", config.nodes["split"]))
-    print(f"{text}\n\nExamples of each class: {folder.final / 'report.html'}")
+        text = write_inspection(folder.draft, dataset, build("split", config.nodes["split"]), folder.final)
+    print(text)
     return 0

@@ -18,7 +18,8 @@ from railfuse.options import MAX_CONFIGURATIONS
 
 # These take any text, which Hydra's grammar would otherwise read as lists, numbers or sweeps.
 TEXT = re.compile(
-    r"output_dir|model|input|grindings|configuration|backbone|dataset\.(path|name|label|group|url)|method\.backbone"
+    r"output_dir|model|input|grindings|configuration|backbone|method\.backbone"
+    r"|dataset\.(path|pattern|name|label|group|url)"
 )
 NAMES = ("dataset.modalities", "dataset.features", "trust")  # lists of names, which may look like numbers
 SWEEPER = "hydra.sweeper.params"
@@ -98,7 +99,7 @@ def swept_values(params: dict[str, Any]) -> dict[str, list[str]]:
 def choices(key: str, text: str, may_sweep: bool) -> list[str]:
     is_quoted = re.fullmatch(r"'.*'|\".*\"", text)
     if TEXT.fullmatch(key) and text != "null" and not is_quoted:
-        several = may_sweep and key != "output_dir" and "," in text and not _exists(text)
+        several = may_sweep and key not in ("output_dir", "dataset.pattern") and "," in text and not _exists(text)
         return [quoted(part) for part in (text.split(",") if several else [text])]
     if key in NAMES and re.fullmatch(r"[\w.]+|\[[^'\"\[\]]*\]", text) and text != "null":
         return [f"[{','.join(quoted(name.strip()) for name in text.strip('[]').split(',') if name.strip())}]"]

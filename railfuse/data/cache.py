@@ -54,7 +54,7 @@ class Entry:
     def is_whole(self) -> bool:
         try:
             self.facts = json.loads(self.path.with_suffix(".json").read_bytes())
-            return self.facts.pop("seal") == digest(self.facts, file_digest(self.path))
+            return self.facts.pop("seal") == digest(self.facts, self._stored_checksum())
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return False
 
@@ -64,18 +64,26 @@ class Entry:
         return self
 
     def write(self) -> None:
+        with replacing(self.path) as draft, draft.open("wb") as file:
+            self._describe(file.write)
+        self._seal()
+
+    def _describe(self, keep: Callable[[memoryview], object]) -> None:
         blocks, facts = self.make()
         checksum = xxhash.xxh3_128()
         rows = 0
-        with replacing(self.path) as draft, draft.open("wb") as file:
-            for block in map(np.ascontiguousarray, blocks):
-                file.write(block.data)
-                checksum.update(block.data)  # type: ignore[arg-type]
-                rows += len(block)
-                layout = {"shape": [rows, *block.shape[1:]], "dtype": block.dtype.str}
+        for block in map(np.ascontiguousarray, blocks):
+            keep(block.data)
+            checksum.update(block.data)  # type: ignore[arg-type]
+            rows += len(block)
+            layout = {"shape": [rows, *block.shape[1:]], "dtype": block.dtype.str}
         self.facts = facts | layout | {"checksum": checksum.hexdigest()}
-        seal = digest(self.facts, self.facts["checksum"])
-        write_json(self.path.with_suffix(".json"), self.facts | {"seal": seal})
+
+    def _seal(self) -> None:
+        write_json(self.path.with_suffix(".json"), self.facts | {"seal": digest(self.facts, self.facts["checksum"])})
+
+    def _stored_checksum(self) -> str:
+        return file_digest(self.path)
 
     def __len__(self) -> int:
         return self.facts["shape"][0]
@@ -93,6 +101,30 @@ class Entry:
 
     def _map(self) -> np.ndarray:
         return np.memmap(self.path, self.facts["dtype"], "r", shape=tuple(self.facts["shape"]))
+
+
+@dataclass
+class Unstored(Entry):
+    """An entry of which only the facts are kept, since its values are as quickly read from where they came.
+
+    Parameters
+    ----------
+    source : gives the rows from a start to a stop, given the facts.
+
+    The others are `Entry`'s.
+    """
+
+    source: Callable[[dict[str, Any], int, int], np.ndarray]
+
+    def write(self) -> None:
+        self._describe(len)
+        self._seal()
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        return self.source(self.facts, *slice(start, stop).indices(len(self))[:2])
+
+    def _stored_checksum(self) -> str:
+        return self.facts["checksum"]
 
 
 def _despite_deletion(work: Callable[[], Any]) -> Any:

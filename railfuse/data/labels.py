@@ -1,6 +1,7 @@
 """Classes and groups, however people spell them."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,15 @@ def spellings(names: pd.Series) -> list[list[str]]:
     for name, _ in sorted(names.value_counts().items(), key=lambda item: (-item[1], len(item[0]), item[0])):
         found.setdefault(meaning(name), []).append(name)
     return list(found.values())
+
+
+def decoded(codes: pd.Series, classes: Mapping[str, str | None]) -> pd.Series:
+    """With each code replaced by its class, or by a blank. Any other label stays as it is."""
+    names = {meaning(code): name or "" for code, name in classes.items()}
+    found = set(map(meaning, codes.unique()))
+    fix = f"the labels are {listing(sorted(codes.unique()))}"
+    require(found & set(names), f"dataset.classes names none of the labels; {fix}")
+    return codes.map({code: names.get(meaning(code), code) for code in codes.unique()})
 
 
 def read_classes(sheet: "Sheet", column: str, notes: list[str]) -> pd.Series:

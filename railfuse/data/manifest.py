@@ -11,8 +11,8 @@ from railfuse.data import cues, metadata, recordings
 from railfuse.data.copies import rows as table_rows
 from railfuse.data.copies.joining import recording_copies, with_copies
 from railfuse.data.feature_table import measured_features, named_features
-from railfuse.data.folders import folder_sheet
-from railfuse.data.labels import blanked, read_classes
+from railfuse.data.folders import folder_sheet, pattern_sheet
+from railfuse.data.labels import blanked, decoded, read_classes
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet, read_sheet
 from railfuse.data.recorded import Recorded
@@ -23,7 +23,7 @@ from railfuse.errors import UserError, listing, require, suggest
 
 TABLE = "features"  # the name of a feature table's one modality
 JUDGED_CELLS = 1000  # of a column, to tell whether it names files
-LONGEST_PATH = 200
+TRIED_CELLS = 3  # that are looked for on the disk
 USUAL_TEST_SHARE = 0.25
 
 
@@ -34,7 +34,9 @@ class Manifest:
     Parameters
     ----------
     path : the table or the folder.
-    name : the dataset's, in tables. By default it is the folder's.
+    pattern : for a folder, the fields in its files' names, such as `{label}_{group}.mat`.
+    classes : the class that each code of the label stands for, or None to skip its rows.
+    name : the dataset's, in tables. By default it is the table's or, if that is called `manifest`, the folder's.
     label : the column of classes.
     group : the column to hold out by. By default it is `group`, if there is one; `recording` means each row.
     modalities : the file columns to keep; by default all.
@@ -47,6 +49,8 @@ class Manifest:
     """
 
     path: str | Path | None = None
+    pattern: str | None = None
+    classes: dict[str | int | float, str | int | None] | None = None
     name: str | None = None
     label: str = "label"
     group: str | None = None
@@ -61,10 +65,20 @@ class Manifest:
     def sheet(self, notes: list[str]) -> Sheet:
         """The table of recordings. A dataset that knows its own files overrides this."""
         require(self.path, "this dataset needs a manifest or a folder; add dataset.path=FILE")
-        return sheet_at(Path(str(self.path)).expanduser(), key(self.label), notes)
+        path = Path(str(self.path)).expanduser()
+        classes = {str(code): name if name is None else str(name) for code, name in (self.classes or {}).items()}
+        sheet = (
+            pattern_sheet(path, self.pattern, classes, notes)
+            if self.pattern
+            else sheet_at(path, key(self.label), notes)
+        )
+        if classes and key(self.label) in sheet.cells:
+            sheet.cells[key(self.label)] = decoded(sheet.cells[key(self.label)], classes)
+        return sheet
 
     def title(self, sheet: Sheet) -> str:
-        return str(self.name or sheet.folder.resolve().name)
+        is_named = sheet.path.is_file() and key(sheet.path.stem) != "manifest"
+        return str(self.name or (sheet.path.stem if is_named else sheet.folder.resolve().name))
 
     def load(self, labelled: bool = True, spec: InputSpec | None = None) -> Samples:
         """Read every recording.
@@ -103,7 +117,9 @@ class Manifest:
                 "rename the class column, or set dataset.label=COLUMN"
             )
         blank = blanked(sheet.cells[column]) == ""
-        require(not blank.all(), f"{sheet.path} has no labels; fill them in, or put files in a folder per class")
+        by_name = "say where their names hold them with dataset.pattern=, or let `railfuse inspect` draft a manifest"
+        fix = f"put the files in a folder per class, {by_name}" if sheet.path.is_dir() else "fill them in"
+        require(not blank.all(), f"{sheet.path} has no labels; {fix}")
         if blank.any():
             words = sorted(set(sheet.cells.loc[blank, column]) - {""})
             notes.append(f"{blank.sum()} rows with a blank label skipped" + (f" ({listing(words)})" if words else ""))
@@ -214,8 +230,8 @@ def _names_files(sheet: Sheet, column: str) -> bool:
     cells = [cell for cell in sheet.cells[column].head(JUDGED_CELLS) if cell]
     if not cells or metadata.RESERVED.fullmatch(column):
         return False
-    with_endings = sum("." in cell and recordings.CELL.fullmatch(cell) is not None for cell in cells)
-    return 2 * with_endings >= len(cells) or (len(cells[0]) < LONGEST_PATH and (sheet.folder / cells[0]).is_file())
+    with_endings = sum(map(recordings.looks_like_file, cells))
+    return 2 * with_endings >= len(cells) or any(recordings.is_file(cell, sheet.folder) for cell in cells[:TRIED_CELLS])
 
 
 def _with_copies(meta: pd.DataFrame, copies: list[tuple[int, int]], notes: list[str]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from railfuse.data import places
 from railfuse.data.labels import blanked
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
-from railfuse.data.recordings import CELL
+from railfuse.data.recordings import looks_like_file
 from railfuse.data.samples import Grouping
 from railfuse.data.streams import RATE
 from railfuse.errors import UserError, suggest
@@ -17,7 +17,7 @@ from railfuse.errors import UserError, suggest
 POSITION = r"(position|chainage)(_k?m)?"
 SPEED = r"speed_(kmh|km_h|kph)"
 RESERVED = re.compile(
-    rf"label|group|split|direction|date|section|side|rpm|{POSITION}|{SPEED}|(speed_kmh_|speed_|position_)?{RATE}"
+    rf"label|group|split|direction|date|section|side|mask|rpm|{POSITION}|{SPEED}|(speed_kmh_|speed_|position_)?{RATE}"
 )
 EACH_ROW = ("recording", "row")  # as dataset.group, unless the manifest has a column of that name
 
@@ -34,8 +34,8 @@ def recording_names(sheet: Sheet, files: Sequence[str]) -> pd.Series:
 
 def grouping_of(sheet: Sheet, chosen: str | None) -> Grouping:
     column = key(chosen or "group")
-    if column == "group" and sheet.path.is_dir() and column in sheet.cells and sheet.cells[column].is_unique:
-        return Grouping(None, stated=bool(chosen))  # class folders with no folders inside them
+    if column == "group" and not sheet.has_true_groups:
+        return Grouping(None, stated=bool(chosen))
     if column in sheet.cells:
         return Grouping(column)
     if chosen and column not in EACH_ROW:
@@ -72,6 +72,11 @@ def placing(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
     return found
 
 
+def names_channel(cell: str) -> bool:
+    """For a cell that may also be a number."""
+    return looks_like_file(cell) or re.fullmatch(r".+#[^#/!?]+", cell) is not None
+
+
 def _numbers(sheet: Sheet, column: str) -> pd.Series:
     cells = sheet.cells[column]
-    return cells.mask(cells.isin(list(filter(CELL.fullmatch, cells.unique()))), "")
+    return cells.mask(cells.isin(list(filter(names_channel, cells.unique()))), "")

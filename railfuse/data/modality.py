@@ -59,6 +59,7 @@ class Modality:
     conditions : `speed_kmh` and `rpm` where they are known, each with a value per row of the source.
     passband_hz : the top of the band that every recording was limited to, where any was resampled.
     common_size : the (points,) or (height, width) that samples were cut or scaled to, where size told the class.
+    white_level : the value that was taken for white, where pictures had over 8 bits.
     recorded_shapes : (samples of the source, axes), from before they were brought to that size.
     """
 
@@ -71,6 +72,7 @@ class Modality:
     conditions: Mapping[str, np.ndarray] = field(default_factory=dict)
     passband_hz: float | None = None
     common_size: tuple[int, ...] | None = None
+    white_level: int | None = None
     recorded_shapes: np.ndarray | None = None
 
     def __len__(self) -> int:

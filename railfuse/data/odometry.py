@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from railfuse.data import metadata, places
+from railfuse.data import metadata, places, rates
+from railfuse.data.cache import Entry
 from railfuse.data.motion import KMH, Motion, at_knots, integral, knots, smoothed
 from railfuse.data.readers.cells import key
+from railfuse.data.readers.clocks import Timing
 from railfuse.data.readers.sheet import Sheet
-from railfuse.data.recordings import CELL, Recording
+from railfuse.data.recordings import Recording
 from railfuse.data.streams import FileColumn
 from railfuse.errors import UserError, counted, listing, require
 
@@ -68,7 +70,7 @@ class Odometry:
         found = {}
         unnamed: dict[str, None] = {}
         for row in range(len(self.meta)) if self.search else sorted({*named["speed"], *named["position"]}):
-            times = knots(len(self.sensor.entries[row]) / self.sensor.rates[row])
+            times = knots(self.sensor.seconds(row))
             speed = self._speed(row, named["speed"].get(row), times)
             position = self._position(row, named["position"].get(row), times, units[row])
             if speed or position:
@@ -86,13 +88,15 @@ class Odometry:
         return named
 
     def _channel(self, cell: str) -> Recording | None:
-        return Recording.from_cell(cell, self.sheet.folder) if CELL.fullmatch(cell) else None
+        return Recording.from_cell(cell, self.sheet.folder) if metadata.names_channel(cell) else None
 
     def _position_units(self) -> list[float | None]:
         return [None if np.isnan(scale) else scale for scale in places.position_scales(self.sheet)]
 
     def _found(self, row: int, pattern: re.Pattern) -> Recording | None:
-        names = [name for name in self.sensor.entries[row].facts["names"] if pattern.fullmatch(key(name))]
+        names = [
+            name for name in self.sensor.entries[row].facts["names"] if pattern.fullmatch(key(name.rpartition(".")[2]))
+        ]
         path = self.sensor.recordings[row].path
         return Recording(path, (names[0],)) if self.search and len(names) == 1 else None
 
@@ -119,29 +123,39 @@ class Odometry:
         if not recording:
             return None
         entry = recording.slow_channel()
-        readings = entry.read()
+        clocked, readings = entry.read().T
         if not np.isfinite(readings).any():
             require(not named, f"{recording.path}: {entry.facts['name']} is empty; repair the file or remove its row")
             return None
-        rate = entry.facts["rate"] or self._rate(row, recording, entry.facts["points"], times[-1], column)
-        seconds = entry.facts["points"] / rate
-        if seconds < times[-1] - max(1.0, 2 / rate):
+        read_at = self._times(row, recording, entry, column, clocked)
+        step = read_at[-1] / max(len(read_at) - 1, 1)
+        if read_at[-1] < times[-1] - max(1.0, 2 * step) - step:
             raise UserError(
-                f"{recording.path} gives the {column} for {seconds:.4g} s, but its recording lasts {times[-1]:.4g} s; "
-                "check the rates, or cut both to the same time"
+                f"{recording.path} gives the {column} for {read_at[-1]:.4g} s, but its recording lasts "
+                f"{times[-1]:.4g} s; check the rates, or cut both to the same time"
             )
-        values = at_knots(times, np.arange(len(readings)) * entry.facts["stride"] / rate, readings)
-        return Trace(str(recording.path), entry.facts["name"], values, [], bool(named))
+        return Trace(str(recording.path), entry.facts["name"], at_knots(times, read_at, readings), [], bool(named))
 
-    def _rate(self, row: int, recording: Recording, points: int, seconds: float, column: str) -> float:
-        """For a channel whose file states none."""
-        for name in (f"{column}_rate", f"{column.removesuffix('_kmh')}_rate"):
-            if name in self.sheet.cells and (stated := self.sheet.numbers(name)[row]) > 0:
-                return stated
+    def _times(self, row: int, recording: Recording, entry: Entry, column: str, clocked: np.ndarray) -> np.ndarray:
+        """Of each reading: as the sensor's own points if it lies beside them, else by its file's clock or its rate."""
+        points = np.arange(len(entry)) * entry.facts["stride"]
+        timing = entry.facts["timing"] and Timing(**entry.facts["timing"])
         rate = self.sensor.rates[row]
+        is_alike = entry.facts["points"] == len(self.sensor.entries[row])
+        if is_alike and recording.path == self.sensor.recordings[row].path:
+            if not timing or timing.is_even:
+                return points / rate
+            return rates.seconds_of(recording.clock(), rate)[points]
+        stated = [self.sheet.numbers(name)[row] for name in _rate_columns(column) if name in self.sheet.cells]
+        stated = [one for one in stated if one > 0]
+        if np.isfinite(clocked).all() and not (stated and timing and timing.source == "count"):
+            return clocked
+        if timing and timing.source == "header":
+            return points / timing.rate
+        fits = abs(entry.facts["points"] / rate - self.sensor.seconds(row)) <= 1
         fix = f"give it in Hz, in a manifest column called {column}_rate"
-        require(abs(points / rate - seconds) <= 1, f"{recording.path} has no sampling rate for its {column}; {fix}")
-        return rate
+        require(stated or fits, f"{recording.path} has no sampling rate for its {column}; {fix}")
+        return points / (stated[0] if stated else rate)
 
     def _motion(self, row: int, times: np.ndarray, speed: Trace | None, position: Trace | None) -> Motion:
         stated = self.meta.iloc[row]
@@ -160,6 +174,10 @@ class Odometry:
             return motion
         # An odometer counts from wherever it was started.
         return Motion(times, motion.speeds, start + direction * np.abs(motion.positions - motion.positions[0]))
+
+
+def _rate_columns(column: str) -> list[str]:
+    return [f"{column}_rate", f"{column.removesuffix('_kmh')}_rate"]
 
 
 def _scale_in(name: str, units: dict[str, float]) -> list[float]:

@@ -5,9 +5,8 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,13 +14,18 @@ from railfuse.data import cache
 from railfuse.data.bookkeeping import only_counts
 from railfuse.data.readers import signals
 from railfuse.data.readers.cells import tidy
-from railfuse.data.readers.images import IMAGES, read_image
-from railfuse.errors import UserError
+from railfuse.data.readers.channel import Channel
+from railfuse.data.readers.clocks import Clock
+from railfuse.data.readers.images import IMAGES, WHITE_16_BIT, read_image
+from railfuse.data.readers.sound import read_sound
+from railfuse.errors import UserError, require
 from railfuse.files import digest, file_digest
 
 MOST_READINGS = 2_000_000  # of a speed or a position: 50 a second for ten hours
 SUFFIXES = set(signals.OPENERS) | IMAGES
 CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#(.*))?", re.IGNORECASE)
+WITH_CHANNEL = re.compile(r".+\.[A-Za-z]\w{0,7}#.+")
+LONGEST_PATH = 200
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,21 @@ class Recording:
     ----------
     path : the file.
     wanted : the channels named after `#`. With none, every measured one is read.
+    white_level : of a picture of over 8 bits.
     """
 
     path: Path
     wanted: tuple[str, ...] = ()
+    white_level: int = WHITE_16_BIT
 
     @classmethod
     def from_cell(cls, cell: str, folder: Path) -> "Recording":
-        match = CELL.fullmatch(cell.replace("\\", "/"))
-        if not match:
-            raise ValueError(f"is in no known format; use one of {' '.join(sorted(SUFFIXES))}")
-        wanted = tuple(word.strip() for word in (match[2] or "").split("#") if word.strip())
-        return cls(_locate(folder / Path(match[1]).expanduser()), wanted)
+        name, picks = parts_of(cell)
+        wanted = tuple(word.strip() for word in picks.split("#") if word.strip())
+        path = _locate(folder / Path(name).expanduser())
+        if path.is_dir():
+            raise ValueError("is a folder; name a file")
+        return cls(path, wanted)
 
     @property
     def is_image(self) -> bool:
@@ -53,57 +60,86 @@ class Recording:
     def names_image(cell: str) -> bool:
         return Path(cell).suffix.lower() in IMAGES
 
-    def channel_names(self) -> list[str]:
-        """Those that `entry` would hold."""
-        content = _content(self.path, self.path.stat().st_ctime_ns)
+    def channels(self) -> dict[str, Channel]:
+        """All that the file holds."""
         with _reading(self.path):
-            return list(signals.select(self.path, _open(self.path, content), self.wanted))
+            return _open(self.path, _content(self.path, self.path.stat().st_ctime_ns))
+
+    def chosen(self) -> dict[str, Channel]:
+        """Those that `entry` holds."""
+        with _reading(self.path):
+            return signals.select(self.path, self.channels(), self.wanted)
+
+    def clock(self) -> Clock:
+        """For a recording whose timing is not even."""
+        with _reading(self.path):
+            clock = signals.clock_of(next(iter(self.chosen().values())))
+        if clock is None:
+            raise UserError(f"{self.path} changed during the run; start it again")
+        return clock
 
     def entry(self) -> cache.Entry:
         """The values in the cache: (points, channels), or (height, width, 3).
 
-        Its facts give the file's `depth`, and whether each channel is `idle`; for a signal also its `channels`, its
-        `rate`, the file's own `titles` for them and the `names` of all that it holds; for a picture its own `size`.
+        Its facts give the file's `depth`, and whether each channel is `idle`. A signal's also give its `channels`, its
+        `timing`, the file's own `titles` for them and the `names` of all that it holds. A picture's give its own
+        `size` and, if it has over 8 bits, its `brightest` value.
         """
-        return self._cached(self._parse)
+        entry = self._entry(self._parse)
+        if self.path.suffix.lower() == ".wav":  # which is read as fast as a copy of it would be
+            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._points, self.path.stat().st_ctime_ns))
+        return entry.ensure()
 
     def slow_channel(self) -> cache.Entry:
-        """One channel of speed or position, (readings,), in double precision and with NaN for a blank.
+        """One channel of speed or position, (readings, 2), in double precision and with NaN for a blank.
 
-        It keeps every `stride`-th of its `points`. Its other facts are its `name` and `rate`.
+        It keeps every `stride`-th of its `points`, each after its time in seconds, or NaN. Its other facts are its
+        `name` and `timing`.
         """
-        return self._cached(self._parse_slow)
+        return self._entry(self._parse_slow).ensure()
 
-    def _cached(self, parse: Callable[[str], cache.Content]) -> cache.Entry:
+    def _entry(self, parse: Callable[[], cache.Content]) -> cache.Entry:
         content = _content(self.path, self.path.stat().st_ctime_ns)
         code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
-        key = digest(code, content, self.path.suffix, self.wanted, parse.__name__)
-        return cache.Entry(key, functools.partial(self._unchanged, parse, content)).ensure()
+        key = digest(code, content, self.path.suffix, self.wanted, self.white_level, parse.__name__)
+        return cache.Entry(key, functools.partial(self._unchanged, parse, content))
 
-    def _unchanged(self, parse: Callable[[str], cache.Content], content: str) -> cache.Content:
+    def _unchanged(self, parse: Callable[[], cache.Content], content: str) -> cache.Content:
         if _content(self.path, self.path.stat().st_ctime_ns) != content:
             raise UserError(f"{self.path} changed during the run; start it again")
-        return parse(content)
-
-    def _parse_slow(self, content: str) -> cache.Content:
         with _reading(self.path):
-            name, channel = signals.select_one(self.path, _open(self.path, content), self.wanted)
-            stride = 1 + channel.points // MOST_READINGS
-            facts = {"name": name, "rate": channel.rate, "points": channel.points, "stride": stride}
-            return list(signals.thinned(channel, stride)), facts
+            return parse()
 
-    def _parse(self, content: str) -> cache.Content:
+    def _points(self, changed: int, facts: dict, start: int, stop: int) -> np.ndarray:
         with _reading(self.path):
-            if self.is_image:
-                picture = read_image(self.path)
-                is_blank = bool((picture.pixels == picture.pixels[0, 0]).all())
-                return [picture.pixels], {"size": picture.size, "depth": picture.depth, "idle": [is_blank]}
-            channels = _open(self.path, content)
-            chosen = signals.select(self.path, channels, self.wanted)
-            rate = next(iter(chosen.values())).rate
-            facts: dict[str, Any] = {"channels": list(chosen), "rate": rate, "depth": signals.depth(chosen)}
+            require(self.path.stat().st_ctime_ns == changed, f"{self.path} changed during the run; start it again")
+            values = read_sound(self.path, start, stop)
+        columns = [int(title) - 1 for title in facts["titles"]]
+        return values if columns == list(range(values.shape[1])) else values.take(columns, axis=1)
+
+    def _parse_slow(self) -> cache.Content:
+        name, channel = signals.select_one(self.path, self.channels(), self.wanted)
+        stride = 1 + channel.points // MOST_READINGS
+        values = np.concatenate(list(signals.thinned(channel, stride)))
+        clock = signals.clock_of(channel)
+        unit_s = channel.times and channel.times.unit_s
+        seconds = clock.times[::stride] * unit_s if clock and unit_s else np.full(len(values), np.nan)
+        timing = signals.timing_of(self.path, channel)
+        facts = {"name": _titled(name, channel), "timing": timing and asdict(timing)}
+        return [np.column_stack([seconds, values])], facts | {"points": channel.points, "stride": stride}
+
+    def _parse(self) -> cache.Content:
+        if self.is_image:
+            picture = read_image(self.path, self.white_level)
+            is_blank = bool((picture.pixels == picture.pixels[0, 0]).all())
+            looks = {"size": picture.size, "depth": picture.depth, "brightest": picture.brightest}
+            return [picture.pixels], looks | {"idle": [is_blank]}
+        channels = self.channels()
+        chosen = signals.select(self.path, channels, self.wanted)
+        timing = signals.timing_of(self.path, next(iter(chosen.values())))
+        titles = {id(channel): _titled(name, channel) for name, channel in channels.items()}
+        facts: dict = {"channels": list(chosen), "timing": timing and asdict(timing), "depth": signals.depth(chosen)}
         facts["names"] = list(channels)[: signals.MAX_CHANNELS]
-        titles = {id(channel): name for name, channel in channels.items()}
         facts["titles"] = [titles[id(channel)] for channel in chosen.values()]
         facts["idle"] = [True] * len(chosen)
         return self._watch(signals.blocks(self.path, chosen), facts), facts
@@ -116,6 +152,28 @@ class Recording:
                     idle and only_counts(values) for idle, values in zip(facts["idle"], block.T, strict=True)
                 ]
                 yield block
+
+
+def parts_of(cell: str) -> tuple[str, str]:
+    """A cell's file, and what follows its `#`. A file with a known ending may have that mark in its name."""
+    cell = cell.replace("\\", "/")
+    if match := CELL.fullmatch(cell):
+        return match[1], match[2] or ""
+    name, _, picks = cell.partition("#")
+    return name.strip(), picks
+
+
+def looks_like_file(cell: str) -> bool:
+    """By a known ending, or by any ending that a channel follows."""
+    return "." in cell and (CELL.fullmatch(cell) or WITH_CHANNEL.fullmatch(cell)) is not None
+
+
+def is_file(cell: str, folder: Path) -> bool:
+    return len(cell) < LONGEST_PATH and (folder / parts_of(cell)[0]).is_file()
+
+
+def _titled(name: str, channel: Channel) -> str:
+    return f"{name} ({channel.unit.strip('[]()')})" if channel.unit else name
 
 
 @contextmanager
@@ -134,7 +192,7 @@ def _content(path: Path, changed: int) -> str:
 
 
 @functools.lru_cache(maxsize=2)
-def _open(path: Path, content: str) -> dict[str, signals.Channel]:
+def _open(path: Path, content: str) -> dict[str, Channel]:
     return signals.open_channels(path)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from railfuse.data import cache, resampling, windows
 from railfuse.data.channels import channel_order
+from railfuse.data.readers.images import WHITE_16_BIT
 from railfuse.data.samples import Kind, Modality, Samples
 from railfuse.data.sizes import at_size
 from railfuse.errors import UserError, require
@@ -29,6 +30,7 @@ class Sensor:
     kind, channels, rate, passband_hz, common_size : as in `Modality`.
     lengths : the least and the most points of a signal, or pixels along a picture's shorter side; None if unknown.
     aspects : the least and the most of a picture's width over its height; None if unknown.
+    white_level : as in `Modality`. A model that does not say took it for that of 16 bits.
     """
 
     kind: Kind
@@ -38,11 +40,13 @@ class Sensor:
     common_size: list[int] | None = None
     lengths: list[int] | None = None
     aspects: list[float] | None = None
+    white_level: int | None = WHITE_16_BIT
 
     @classmethod
     def of(cls, modality: Modality) -> "Sensor":
         sensor = cls(modality.kind, list(modality.channels), modality.rate, modality.passband_hz)
         sensor.common_size = list(modality.common_size) if modality.common_size else None
+        sensor.white_level = modality.white_level
         sizes = modality.sizes(as_recorded=True)
         sensor.lengths = _range(sizes.min(axis=1))
         if modality.kind == "image":

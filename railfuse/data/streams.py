@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from railfuse.data import resampling
+from railfuse.data import rates, resampling
 from railfuse.data.cache import Entry
 from railfuse.data.channels import channel_order
 from railfuse.data.places import quantity
+from railfuse.data.readers.clocks import Timing
+from railfuse.data.readers.images import white_level_for
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.recordings import Recording
 from railfuse.data.spec import Sensor
 from railfuse.data.windows import Stream
-from railfuse.errors import UserError, listing, require
+from railfuse.errors import UserError, counted, listing, require
 
 RATE = r"(?:fs|(?:sampl(?:e|ing)_)?rate)(?:_k?hz)?"
 SAME_FORMAT = {".jpeg": ".jpg", ".tiff": ".tif"}
@@ -48,17 +50,42 @@ class FileColumn:
         return self.recordings[0].is_image
 
     @cached_property
+    def timings(self) -> list[Timing | None]:
+        return [entry.facts["timing"] and Timing(**entry.facts["timing"]) for entry in self.entries]
+
+    @cached_property
     def rates(self) -> np.ndarray:
-        """Each file's own rate, else the manifest's."""
-        own = np.array([entry.facts["rate"] or np.nan for entry in self.entries])
-        rates = np.where(np.isnan(own), self._stated_rates(), own)
-        for recording, rate in zip(self.recordings, rates, strict=True):
+        """Each file's own rate, else the manifest's, else that of its times."""
+        found = rates.settled(self.recordings, self.timings, self._stated_rates())
+        for recording, rate in zip(self.recordings, found, strict=True):
             if not rate > 0:
                 raise UserError(
                     f"{recording.path} has no sampling rate above 0; give it in Hz, in a manifest column called "
                     f"rate or {self.name}_rate, or as dataset.rate="
                 )
-        return rates
+        return found
+
+    @cached_property
+    def even_entries(self) -> list[Entry]:
+        """With evenly spaced points."""
+        return [
+            entry if timing is None or timing.is_even else rates.evened(recording, entry, rate)
+            for recording, entry, timing, rate in zip(
+                self.recordings, self.entries, self.timings, self.rates, strict=True
+            )
+        ]
+
+    @cached_property
+    def pieces(self) -> dict[int, np.ndarray]:
+        """By row, for the recordings that have gaps: (pieces, 2), the seconds at which each began and that it lasts."""
+        found = {row: entry.facts.get("pieces", []) for row, entry in enumerate(self.even_entries)}
+        return {row: np.array(pieces) / [1, self.rates[row]] for row, pieces in found.items() if len(pieces) > 1}
+
+    def seconds(self, row: int) -> float:
+        """From a recording's first point to its last, gaps included."""
+        return float(
+            self.pieces[row][-1].sum() if row in self.pieces else len(self.even_entries[row]) / self.rates[row]
+        )
 
     def origins(self) -> pd.DataFrame:
         """How each file was recorded and saved, which ought to say nothing of its class."""
@@ -70,12 +97,13 @@ class FileColumn:
             origins["picture shape"] = [np.divide(*entry.facts["size"]).round(2) for entry in self.entries]
         else:
             origins["sampling rate"] = self.rates
+            origins["uneven times"] = [bool(timing and not timing.is_even) for timing in self.timings]
         return origins
 
     def as_recorded(self, keep_idle: bool, notes: list[str]) -> Stream:
         """With the first file's channels, less those that measure nothing. None may be left. The rates still differ."""
         if self.is_image:
-            return Stream(self.entries)
+            return self._pictures(None)
         channels = self.entries[0].facts["channels"]
         orders = [self._order(row, channels, str(self.recordings[0].path)) for row in range(len(self.entries))]
         for recording, entry in zip(self.recordings, self.entries, strict=True):
@@ -102,18 +130,40 @@ class FileColumn:
             return recorded
         rate = min(recorded.rate, max_rate or np.inf)
         passband_hz = resampling.SHARED_TOP * rate / 2 if (self.rates != rate).any() else None
-        return Stream(self._converted(rate, passband_hz, notes), rate, recorded.channels, recorded.orders, passband_hz)
+        entries = self._converted(rate, passband_hz, notes)
+        return Stream(entries, rate, recorded.channels, recorded.orders, passband_hz, self.pieces)
 
     def for_model(self, sensor: Sensor, notes: list[str]) -> Stream:
         """With a fitted model's channels, rate and passband."""
         sensor.require_kind(self.name, "image" if self.is_image else "signal")
         if self.is_image:
-            return Stream(self.entries)
+            return self._pictures(sensor.white_level)
         slowest = int(self.rates.argmin())
         sensor.require_rate(str(self.recordings[slowest].path), self.rates[slowest])
         orders = [self._order(row, sensor.channels, "the model") for row in range(len(self.entries))]
         entries = self._converted(sensor.rate, sensor.passband_hz, notes)
-        return Stream(entries, sensor.rate, tuple(sensor.channels), orders, sensor.passband_hz)
+        return Stream(entries, sensor.rate, tuple(sensor.channels), orders, sensor.passband_hz, self.pieces)
+
+    def _pictures(self, white_level: int | None) -> Stream:
+        """Those of over 8 bits all on one scale: a model's, or else the least that holds them."""
+        deep = {
+            row: entry.facts["brightest"]
+            for row, entry in enumerate(self.entries)
+            if entry.facts["brightest"] is not None
+        }
+        if not deep:
+            return Stream(self.entries)
+        row = max(deep, key=deep.__getitem__)
+        white_level = white_level or white_level_for(deep[row])
+        if deep[row] > white_level:
+            raise UserError(
+                f"{self.recordings[row].path} has values up to {deep[row]}, but the model learned from pictures of up "
+                f"to {white_level}; save it on that scale"
+            )
+        entries = list(self.entries)
+        for row in deep:
+            entries[row] = replace(self.recordings[row], white_level=white_level).entry()
+        return Stream(entries, white_level=white_level)
 
     def _order(self, row: int, expected: Sequence[str], reference: str) -> list[int]:
         facts = self.entries[row].facts
@@ -132,15 +182,19 @@ class FileColumn:
             originals = listing(f"{other:g}" for other in np.unique(others))
             limit = f", and all limited to {passband_hz:g} Hz" if passband_hz else ""
             notes.append(f"{self.name}: {len(others)} recordings resampled from {originals} to {rate:g} Hz{limit}")
-        pairs = zip(self.entries, self.rates, strict=True)
+        if uneven := sum(one is not other for one, other in zip(self.entries, self.even_entries, strict=True)):
+            gaps = sum(len(pieces) - 1 for pieces in self.pieces.values())
+            parted = f", and no window spans any of their {counted(gaps, 'gap')}" if gaps else ""
+            notes.append(f"{self.name}: {counted(uneven, 'recording')} with uneven times evened out{parted}")
+        pairs = zip(self.even_entries, self.rates, strict=True)
         return [resampling.converted(entry, own_rate, rate, passband_hz) for entry, own_rate in pairs]
 
     def _stated_rates(self) -> np.ndarray:
-        rates = np.full(len(self.sheet.cells), self.fallback_rate or np.nan, dtype=float)
+        stated = np.full(len(self.sheet.cells), self.fallback_rate or np.nan, dtype=float)
         for pattern in (RATE, f"{re.escape(self.name)}_{RATE}"):
             columns = [column for column in self.sheet.cells if re.fullmatch(pattern, column)]
             require(len(columns) < 2, f"{self.sheet.path}: {listing(columns)} each give a rate; keep one")
             for column in columns:
                 given = quantity(self.sheet, column, {"khz": 1000, "k": 1000, "hz": 1})
-                rates = np.where(np.isnan(given), rates, given)
-        return rates
+                stated = np.where(np.isnan(given), stated, given)
+        return np.where(stated > 0, stated, np.nan)

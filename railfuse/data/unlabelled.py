@@ -9,8 +9,10 @@ from railfuse.data.folders import modality_of
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import TABLES, Sheet, first_rows
-from railfuse.data.recordings import CELL
+from railfuse.data.recordings import is_file, looks_like_file
 from railfuse.data.spec import InputSpec
+
+MOST_COLUMNS = 100
 
 
 @dataclass(kw_only=True)
@@ -38,14 +40,13 @@ class Unlabelled(Manifest):
 
     def _is_one_recording(self, path: Path) -> bool:
         """A table may be a recording or a manifest. It is a manifest if it names files, or the model takes a table."""
-        cell = CELL.fullmatch(path.name)
         takes_table = any(sensor.kind == "table" for sensor in self.spec.sensors.values())
-        if takes_table or not cell or not path.with_name(cell[1]).is_file():
+        if takes_table or not is_file(path.name, path.parent):
             return False
         if path.suffix.lower() not in TABLES:
             return True
         _, last_row = (first_rows(path) or [(0, [])])[-1]  # well below any preamble, which may name a file too
-        return not any(map(CELL.fullmatch, last_row))
+        return not any(looks_like_file(cell) or is_file(cell, path.parent) for cell in last_row[:MOST_COLUMNS])
 
     def _name_columns(self, cells: pd.DataFrame) -> None:
         unnamed = {name: sensor for name, sensor in self.spec.sensors.items() if key(name) not in cells}

@@ -1,7 +1,7 @@
 """Cutting the recordings of each row into windows that start together at every sampling rate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from railfuse.files import digest
 MAX_SAMPLES = 5_000_000
 MIN_POINTS = 8
 READ_AHEAD = 8192  # points
+NEARLY = 0.8  # as long as the longest piece
 ROUNDING = 0.499  # points that a last window may lack, where a window is no whole number of them
 
 
@@ -29,6 +30,9 @@ class Stream:
     channels : the names of those that are used.
     orders : for each recording, the place of each of those channels in it.
     passband_hz : the top of the band that the recordings were limited to, if any.
+    gapped : by row, for a recording with gaps, the seconds at which each piece began and that it lasts. Its entry
+        holds the pieces end to end.
+    white_level : the value that was taken for white, where pictures had over 8 bits.
     """
 
     entries: Sequence[Entry]
@@ -36,9 +40,30 @@ class Stream:
     channels: tuple[str, ...] = ()
     orders: Sequence[list[int]] = ()
     passband_hz: float | None = None
+    gapped: Mapping[int, np.ndarray] = field(default_factory=dict)
+    white_level: int | None = None
 
     def points(self) -> np.ndarray:
         return np.array([len(entry) for entry in self.entries])
+
+    def pieces(self, row: int) -> np.ndarray:
+        """(pieces, 2): the seconds at which each began, and that it lasts."""
+        return self.gapped.get(row, np.array([[0, len(self.entries[row]) / self.rate]]))
+
+    def stored_at(self, row: int, seconds: np.ndarray) -> np.ndarray:
+        """How far into its entry those times lie, in seconds."""
+        starts, durations = self.pieces(row).T
+        piece = (np.searchsorted(starts, seconds + 0.5 / self.rate) - 1).clip(min=0)
+        return seconds - starts[piece] + (durations.cumsum() - durations)[piece]
+
+
+def unbroken(streams: Sequence[Stream], row: int) -> np.ndarray:
+    """(spans, 2): the first and last second of each time in which none of a row's signals has a gap."""
+    borders = np.concatenate([stream.pieces(row).cumsum(axis=1) for stream in streams])
+    order = np.argsort(borders.T.ravel(), kind="stable")
+    times = borders.T.ravel()[order]
+    all_running = np.flatnonzero(np.cumsum(np.where(order < len(borders), 1, -1)) == len(streams))
+    return np.column_stack([times[all_running], times[all_running + 1]])
 
 
 class Span(NamedTuple):
@@ -98,7 +123,7 @@ class Cut:
     Parameters
     ----------
     modalities : by name.
-    owners, numbers, seconds : each sample's recording, its place in that, and its duration.
+    owners, numbers, starts_s, seconds : each sample's recording, its place and time in that, and its duration.
     window_s : the length that they were cut into, or None if each is one sample.
     left_out_s : the time in last part-windows, and in the excess of a row's longer signals.
     """
@@ -106,6 +131,7 @@ class Cut:
     modalities: dict[str, Modality]
     owners: np.ndarray
     numbers: np.ndarray
+    starts_s: np.ndarray
     seconds: np.ndarray
     window_s: float | None
     left_out_s: float
@@ -113,7 +139,7 @@ class Cut:
     def meta(self, recordings: pd.DataFrame) -> pd.DataFrame:
         """From a row per recording to a row per sample, each placed in time and, given a speed, along the track."""
         meta = recordings.iloc[self.owners].reset_index(drop=True)
-        meta["start_s"] = self.numbers * self.seconds
+        meta["start_s"] = self.starts_s
         meta["seconds"] = self.seconds
         meta.insert(0, "sample", meta["recording"] + ":" + self.numbers.astype(str))
         if {"position", "speed_kmh"} <= set(meta):
@@ -127,27 +153,31 @@ def cut(streams: Mapping[str, Stream], window_s: float | None, names: Sequence[s
     signals = {name: stream for name, stream in streams.items() if stream.rate}
     if len(signals) < len(streams):
         window_s = None
-    durations = np.array([stream.points() / stream.rate for stream in signals.values()]).reshape(-1, len(names))
+    parts = _unbroken_parts(signals, len(names), window_s)
+    durations = np.array([parts.points[name] / stream.rate for name, stream in signals.items()]).reshape(
+        -1, len(parts.owners)
+    )
     if window_s:
-        whole = _whole_windows(signals, window_s)
+        whole = _whole_windows(signals, parts, window_s)
         seconds = np.where(whole, window_s, durations.min(axis=0))
         counts = whole.clip(min=1)
     else:
         seconds = durations.max(axis=0, initial=0)
-        counts = np.ones(len(names), int)
+        counts = np.ones(len(parts.owners), int)
     total = counts.sum()
     require(total <= MAX_SAMPLES, f"{total:,} windows exceed the limit of {MAX_SAMPLES:,}; raise dataset.window_s")
-    owners = np.repeat(np.arange(len(names)), counts)
-    numbers = np.arange(total) - np.repeat(np.cumsum(counts) - counts, counts)
+    part_of = np.repeat(np.arange(len(counts)), counts)
+    owners = parts.owners[part_of]
+    within = np.arange(total) - np.repeat(np.cumsum(counts) - counts, counts)
 
     modalities = {}
     for name, stream in streams.items():
-        points = stream.points()[owners]
+        points = parts.points[name][part_of] if stream.rate else stream.points()[owners]
         lengths = points
-        starts = np.zeros(total, int)
+        starts = parts.firsts[name][part_of] if stream.rate else np.zeros(total, int)
         if window_s:
-            lengths = np.minimum(np.round(seconds[owners] * stream.rate).astype(int), points)
-            starts = np.minimum(np.round(numbers * window_s * stream.rate).astype(int), points - lengths)
+            lengths = np.minimum(np.round(seconds[part_of] * stream.rate).astype(int), points)
+            starts = starts + np.minimum(np.round(within * window_s * stream.rate).astype(int), points - lengths)
         if stream.rate:
             short = f"{names[owners[lengths.argmin()]]} has under {MIN_POINTS} points of {name}; remove its row"
             require(lengths.min() >= MIN_POINTS, short)
@@ -160,16 +190,53 @@ def cut(streams: Mapping[str, Stream], window_s: float | None, names: Sequence[s
             stream.rate,
             digest(content, stream.orders, stream.rate, window_s, counts.tolist(), seconds.tolist()),
             passband_hz=stream.passband_hz,
+            white_level=stream.white_level,
         )
-    left_out = (durations.max(axis=0, initial=0) - counts * seconds).clip(min=0)
-    return Cut(modalities, owners, numbers, seconds[owners], window_s, float(left_out.sum()))
+    recorded = np.max([stream.points() / stream.rate for stream in signals.values()] or [[0]], axis=0)
+    left_out = max(float(recorded.sum() - (counts * seconds).sum()), 0)
+    numbers = np.arange(total) - np.searchsorted(owners, owners)
+    starts_s = parts.starts_s[part_of] + within * seconds[part_of]
+    return Cut(modalities, owners, numbers, starts_s, seconds[part_of], window_s, left_out)
 
 
-def _whole_windows(signals: Mapping[str, Stream], window_s: float) -> np.ndarray:
-    """For each recording, how many windows all of its signals fill."""
+class Parts(NamedTuple):
+    """What is cut: each one's row and time in that; and by signal, its first point and its number of points."""
+
+    owners: np.ndarray
+    starts_s: np.ndarray
+    firsts: dict[str, np.ndarray]
+    points: dict[str, np.ndarray]
+
+
+def _unbroken_parts(signals: Mapping[str, Stream], rows: int, window_s: float | None) -> Parts:
+    """A whole recording or, where it has gaps, its pieces that fill a window. If none does, its longest."""
+    spans = {}
+    for row in {row for stream in signals.values() for row in stream.gapped}:
+        found = unbroken(list(signals.values()), row)
+        lengths = np.diff(found)[:, 0]
+        slack = 0.5 / max(stream.rate for stream in signals.values())
+        fills = lengths + slack >= (window_s or np.inf)
+        spans[row] = found[fills if fills.any() else lengths >= NEARLY * lengths.max()]
+    owners = np.repeat(np.arange(rows), [len(spans[row]) if row in spans else 1 for row in range(rows)])
+    firsts = {name: np.zeros(len(owners), int) for name in signals}
+    parts = Parts(
+        owners, np.zeros(len(owners)), firsts, {name: stream.points()[owners] for name, stream in signals.items()}
+    )
+    for row, found in spans.items():
+        own = owners == row
+        parts.starts_s[own] = found[:, 0]
+        for name, stream in signals.items():
+            parts.firsts[name][own] = np.round(stream.stored_at(row, found[:, 0]) * stream.rate)
+            rest = parts.points[name][own] - parts.firsts[name][own]
+            parts.points[name][own] = np.minimum(np.round(np.diff(found)[:, 0] * stream.rate), rest)
+    return parts
+
+
+def _whole_windows(signals: Mapping[str, Stream], parts: Parts, window_s: float) -> np.ndarray:
+    """For each part, how many windows all of its signals fill."""
     counts = []
     for name, stream in signals.items():
         too_few = f"a window of {window_s:g} s holds under {MIN_POINTS} points of {name}; raise dataset.window_s"
         require(window_s * stream.rate >= MIN_POINTS - 0.5, too_few)
-        counts.append((stream.points() + ROUNDING) / (window_s * stream.rate))
+        counts.append((parts.points[name] + ROUNDING) / (window_s * stream.rate))
     return np.min(counts, axis=0).astype(int)

@@ -1,6 +1,7 @@
 """Resampling a recording from time to distance, and its spectrum in each 5 m."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,14 +51,18 @@ class Frames:
         return (KMH * self.length / 2 / (later - earlier)).round(6)
 
 
-def frames_of(motion: Motion, rate: float) -> Iterator[Frames]:
-    """A recording's cells, a bounded number of points at a time. Where it can, each lies on a whole 5 m of chainage."""
-    for span in motion.spans(SLOWEST_KMH / KMH):
-        first, last = motion.travelled[span][[0, -1]]
+def frames_of(motion: Motion, unbroken: np.ndarray, rate: float) -> Iterator[Frames]:
+    """A recording's cells, a bounded number of points at a time. Where it can, each lies on a whole 5 m of chainage.
+
+    `unbroken` is (spans, 2), the seconds between which the recording has no gap.
+    """
+    for span, (began, ended) in itertools.product(motion.spans(SLOWEST_KMH / KMH), unbroken):
+        times = motion.times[span][[0, -1]].clip(began, ended)
+        first, last = np.interp(times, motion.times, motion.travelled)
         length = min(FRAME_M, last - first)
         if length < SHORTEST_FRAME_M:
             continue
-        start, end = np.nan_to_num(motion.positions[span][[0, -1]])
+        start, end = np.nan_to_num(motion.position_at(times))
         lead = (CELL_M / 2 + (start if end < start else -start)) % CELL_M
         centres = np.arange(first + min(lead, (last - first) / 2 if last - first < CELL_M else lead), last, CELL_M)
         blocks = np.interp(centres, motion.travelled, motion.times) * rate // MOST_POINTS
@@ -70,7 +75,10 @@ def measure(frames: Frames, stream: Stream, row: int) -> tuple[np.ndarray, np.nd
     """Each cell's (cells, channels, bands) mean squares, NaN if unresolved, and its (cells, channels, 2) extremes."""
     begin, finish = frames.time_at(np.array([frames.starts[0], frames.starts[-1] + frames.length]))
     first = int(begin * stream.rate)
-    values = stream.entries[row].read(first, int(finish * stream.rate) + 2).T[stream.orders[row]]
+    missing = round((begin - stream.stored_at(row, begin)) * stream.rate)  # in the gaps before
+    values = (
+        stream.entries[row].read(max(first - missing, 0), int(finish * stream.rate) + 2 - missing).T[stream.orders[row]]
+    )
     values -= values[:, :1].copy()  # so that a channel that stands still is exactly 0
     values -= values.mean(axis=1, keepdims=True)
     speeds = frames.speeds_kmh

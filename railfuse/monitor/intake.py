@@ -13,6 +13,7 @@ from railfuse.data.readers.sheet import Sheet
 from railfuse.data.recorded import Recorded
 from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
+from railfuse.data.windows import unbroken
 from railfuse.errors import UserError, counted, require
 from railfuse.features.wavelengths import SLOWEST_KMH
 from railfuse.files import digest
@@ -138,7 +139,7 @@ def _has_speeds(rows: pd.DataFrame, measured: dict[int, Motion]) -> bool:
 
 
 def _steady_motions(rows: pd.DataFrame, recorded: Recorded, has_speeds: bool) -> dict[int, Motion]:
-    seconds = np.min([stream.points() / stream.rate for stream in recorded.streams.values()], axis=0)
+    seconds = np.array([unbroken(list(recorded.streams.values()), owner)[-1, 1] for owner in rows["owner"]])
     speeds = rows["speed_kmh"] if has_speeds else _speeds_by_spacing(rows, seconds)
     motions = {}
     for row, duration, speed in zip(rows.itertuples(), seconds, speeds, strict=True):

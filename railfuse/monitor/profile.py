@@ -13,7 +13,7 @@ import pandas as pd
 import safetensors.numpy
 
 from railfuse.data.motion import Motion
-from railfuse.data.windows import Stream
+from railfuse.data.windows import Stream, unbroken
 from railfuse.files import replacing
 from railfuse.monitor import distance
 
@@ -44,7 +44,11 @@ class Profile:
     def of(cls, recordings: pd.DataFrame, motions: Mapping[int, Motion], streams: Sequence[Stream]) -> "Profile | None":
         """For those `recordings`, by their `owner`. None if none goes far enough."""
         rate = max(stream.rate for stream in streams)
-        work = [(owner, frames) for owner in recordings["owner"] for frames in distance.frames_of(motions[owner], rate)]
+        work = [
+            (owner, frames)
+            for owner in recordings["owner"]
+            for frames in distance.frames_of(motions[owner], unbroken(streams, owner), rate)
+        ]
         if not work:
             return None
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:

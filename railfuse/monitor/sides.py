@@ -6,7 +6,7 @@ import pandas as pd
 
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
-from railfuse.data.recordings import CELL, Recording
+from railfuse.data.recordings import Recording, parts_of
 
 SIDES = {"left": ("left", "l", "lh"), "right": ("right", "r", "rh")}
 UNNAMED = "vibration"  # a modality that is called nothing but `left`
@@ -40,7 +40,7 @@ def by_rail(sheet: Sheet, files: list[str]) -> tuple[Sheet, list[str]]:
         half = half.rename(columns={column: sideless(column) for column in theirs}).assign(side=side)
         for column, channels in picks.items():
             wanted = "".join(f"#{channel}" for channel in channels if side_of(channel) in (side, ""))
-            half[column] = half[column].str.replace(CELL, r"\1", regex=True) + wanted
+            half[column] = half[column].map(lambda cell: parts_of(cell)[0]) + wanted
         halves.append(half.loc[:, ~half.columns.duplicated(keep="last")])
     names = list(dict.fromkeys(sideless(column) if column in sided else column for column in files))
     return replace(sheet, cells=pd.concat(halves).fillna("").sort_index(kind="stable")), names
@@ -50,5 +50,5 @@ def _sided_channels(sheet: Sheet, column: str) -> list[str]:
     """The first file's channels, if some are named for each side."""
     first = replace(sheet, cells=sheet.filled(column).to_frame().head(1))
     [recording] = first.parse(column, lambda cell: Recording.from_cell(cell, sheet.folder))
-    channels = recording.channel_names()
+    channels = list(recording.chosen())
     return channels if set(SIDES) <= set(map(side_of, channels)) else []

@@ -3,27 +3,36 @@
 from dataclasses import replace
 from pathlib import Path
 
+from railfuse.data import drafts
 from railfuse.data.checks import suspicions
 from railfuse.data.labels import blanked
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.cells import key
+from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
 from railfuse.data.summary import describe
 from railfuse.drawing import style
 from railfuse.errors import UserError, listing
+from railfuse.files import write_csv
 from railfuse.protocols import Protocol
 from railfuse.reporting.examples import examples
 from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table, plain
 
 SEEDS = 4
+MANIFEST = "manifest.csv"
 
 
-def write_inspection(folder: Path, dataset: Manifest, split: Protocol) -> str:
-    """Write the page, and return its text."""
+def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Path) -> str:
+    """Write the page and the manifest, and return what to print. `final` is where `folder` will be."""
     sheet = dataset.sheet([])
     label = key(dataset.label)
     labelled = label in sheet.cells and bool((blanked(sheet.cells[label]) != "").any())
+    has_files = not dataset.features and bool(dataset.file_columns(sheet))
+    if has_files:
+        write_csv(folder / MANIFEST, drafts.manifest_of(dataset, sheet))
+    if sheet.path.is_dir() and not labelled:
+        return "\n".join([*drafts.contents(dataset, sheet), "", *_ways_to_label(sheet, final / MANIFEST)])
     samples = dataset.load(labelled)
     lines = describe(samples)
     problems = suspicions(samples)
@@ -46,7 +55,18 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol) -> str:
         for name in samples.modalities:
             page.figure(f"examples_{name}", name, examples(samples, name))
     page.write()
+    lines += ["", f"Examples of each class: {final / 'report.html'}"]
+    if has_files:
+        lines.append(f"The manifest, to edit: {final / MANIFEST}")
     return "\n".join(lines)
+
+
+def _ways_to_label(sheet: Sheet, draft: Path) -> list[str]:
+    return [
+        "Nothing here gives the labels. There are two ways to give them:",
+        f"  fill in {draft}, with file#channel to pick channels, and give it as dataset.path=",
+        f"  or say where the names hold them: dataset.path={sheet.folder} 'dataset.pattern={{label}}_{{group}}_*'",
+    ]
 
 
 def _split_table(samples: Samples, split: Protocol, problems: list[str]) -> Table:

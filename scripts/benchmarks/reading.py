@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import matio
 import numpy as np
 import pandas as pd
 import pyarrow.csv
-import pymatreader
 import scipy.io
 import soundfile
 from PIL import Image
@@ -37,7 +37,7 @@ FORMATS: dict[str, tuple[Callable, Callable]] = {
         lambda path: np.array(CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:], np.float32),
     ),
     "parquet": (lambda path, v: table(v).to_parquet(path), lambda path: pd.read_parquet(path).to_numpy(np.float32)),
-    "mat": (lambda path, v: scipy.io.savemat(path, {"v": v}, do_compression=True), pymatreader.read_mat),
+    "mat": (lambda path, v: scipy.io.savemat(path, {"v": v}, do_compression=True), matio.load_from_mat),
     "npy": (np.save, lambda path: np.load(path).astype(np.float32)),
     "wav": (lambda path, v: soundfile.write(path, v, 51_200), lambda path: soundfile.read(path, dtype="float32")),
     "flac": (lambda path, v: soundfile.write(path, v, 51_200), lambda path: soundfile.read(path, dtype="float32")),

@@ -141,7 +141,9 @@ def test_formats(name):
     WRITERS[name](name)
     entry = Recording.from_cell(name, Path()).entry()
     np.testing.assert_allclose(entry.read(), VALUES, atol=1e-7)
-    assert entry.facts["rate"] == (1000 if name in ("a.npz", "struct.mat", "a.tdms") else None)
+    assert (entry.facts["timing"] or {}).get("rate") == (
+        1000 if name in ("a.npz", "struct.mat", "a.tdms") else 100 if name in ("notes.xlsx", "a.parquet") else None
+    )
 
 
 @pytest.mark.parametrize(

@@ -82,3 +82,11 @@ def test_training_windows_get_their_own_speed_and_position():
         samples.meta["speed_kmh"], SPEED[: seconds * RATE].reshape(-1, RATE).mean(axis=1), atol=0.01
     )
     np.testing.assert_allclose(samples.meta["position"], DISTANCE[: seconds * RATE : RATE], atol=0.2)
+
+
+def test_a_phones_log_with_a_gap_places_what_follows_it(monitor):
+    times = np.arange(len(ACC)) / RATE
+    kept = (times < 3) | (times > 8)
+    log = {"Time (s)": times[kept], "acc": ACC[kept], "Speed": SPEED[kept]}
+    [found] = monitor([(log, {"position": START, "rate": None})]).stretches.itertuples()
+    assert (found.start, found.end) == pytest.approx((10150, 10300), abs=5) and found.level == pytest.approx(8, rel=0.1)

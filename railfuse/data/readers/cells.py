@@ -14,7 +14,7 @@ PLAIN = r"-?[0-9]{1,30}(?:\.[0-9]*)?(?:[eE][+-]?[0-9]{1,2})?"
 MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|", re.IGNORECASE)
 UNIT = re.compile(
     r"[\[(].*[\])]|[-–—%]|[nµμumkM]?(s|m|g|V|A|Pa|Hz|N|Nm|T)|[mk]?m/(s(\^?2|²|/s)?|h)|m\.?s\^?-2|°C?|deg|dBA?"
-    r"|sec(ond)?s?|volts?|amps?|rpm|counts?|gauss|units?|text|a\.u\.",
+    r"|sec(ond)?s?|volts?|amps?|rpm|counts?|gauss|units?|text|sequence|(milli|micro)seconds?|a\.u\.",
     re.IGNORECASE,
 )
 INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))

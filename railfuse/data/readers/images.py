@@ -10,18 +10,28 @@ from railfuse.errors import require
 
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 WHITE_16_BIT = 65_535
+WHITE_LEVELS = (255, 1023, 4095, 16_383, WHITE_16_BIT)
 MAX_PIXELS = 512 * 512  # more than any method looks at; larger pictures are scaled down whole
 
 
 class Picture(NamedTuple):
-    """(height, width, 3) `pixels`, the file's own width and height as `size`, and how finely it was saved."""
+    """(height, width, 3) `pixels`, the file's own width and height as `size`, and how finely it was saved.
+
+    `brightest` is the highest value of a picture of whole numbers over 8 bits, and otherwise None.
+    """
 
     pixels: np.ndarray
     size: tuple[int, int]
     depth: str
+    brightest: int | None
 
 
-def read_image(path: Path) -> Picture:
+def white_level_for(brightest: int) -> int:
+    """A camera's 10, 12 or 14 bits are saved in 16, and only the values show how many there are."""
+    return next(level for level in WHITE_LEVELS if brightest <= level)
+
+
+def read_image(path: Path, white_level: int = WHITE_16_BIT) -> Picture:
     with Image.open(path) as file:
         pages = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         require(pages == 1, f"{path} holds {pages} pictures; save one per file")
@@ -30,8 +40,9 @@ def read_image(path: Path) -> Picture:
     original_size = image.size
     coarseness = sum(map(sum, getattr(file, "quantization", {}).values()))  # of a JPEG file
     depth = f"{image.mode} {coarseness}"
+    brightest = int(np.asarray(image).max()) if image.mode.startswith("I") else None
     if image.mode == "F" or image.mode.startswith("I"):
-        values = np.asarray(image) / (1 if image.mode == "F" else WHITE_16_BIT)
+        values = np.asarray(image) / (1 if image.mode == "F" else white_level)
         require(values.min() >= 0 and values.max() <= 1, f"{path} has no known white level; save it in 16 bits")
         image = Image.fromarray(np.round(255 * values).astype(np.uint8))
     if image.has_transparency_data:
@@ -41,4 +52,4 @@ def read_image(path: Path) -> Picture:
     if scale < 1:
         size = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
-    return Picture(np.asarray(image), original_size, depth)
+    return Picture(np.asarray(image), original_size, depth, brightest)

@@ -1,6 +1,7 @@
 """A table that a person keeps, such as a manifest: every cell as the text that was typed."""
 
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,17 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data.readers.cells import is_number, is_unit_row, key, numbers
-from railfuse.data.readers.grid import HEAD_BYTES, HEAD_LINES, TEXT, WORKBOOKS, Grid, Row, read_grid
+from railfuse.data.readers.grid import HEAD_BYTES, HEAD_LINES, TEXT, WESTERN, WORKBOOKS, Grid, Row, read_grid
 from railfuse.errors import UserError, require
 
 MAX_ROWS = 2_000_000
 HEADER_ROWS = 100  # among which the header is looked for
+ESCAPED = r"^'(?=[=+\-@])"  # as railfuse writes what a spreadsheet would run
+# What another alphabet looks like when it is read as a Western one: a word of nothing but accented letters and signs,
+# or a sign inside a word.
+GARBLED = re.compile(
+    r"(?<![A-Za-z])(?=[^\0-\x7f]*[À-ÿ][^\0-\x7f]*[À-ÿ])[^\0-\x7f]+(?![A-Za-z])|[^\0-\x7f]{4}|[a-z][¡-¬¯±¶¸-¿][a-z]"
+)
 TABLES = TEXT | WORKBOOKS | {".parquet"}
 
 
@@ -27,11 +34,15 @@ class Sheet:
     path : its file, or the folder that it describes. Its paths start there.
     cells : indexed by line number, with columns named in `key` form.
     decimal_mark : the file's, or None where it could be either.
+    encoding : that its text was read in.
+    has_true_groups : False where class folders have no folders inside them, so that `group` only names each file.
     """
 
     path: Path
     cells: pd.DataFrame
     decimal_mark: str | None = "."
+    encoding: str = "utf-8"
+    has_true_groups: bool = True
 
     @property
     def folder(self) -> Path:
@@ -56,9 +67,22 @@ class Sheet:
         require(not len(blank), f"{self.path}, line {blank.min()}: {column} is blank; fill it in or remove the row")
         return self.cells[column]
 
+    def require_legible(self, texts: Iterable[str]) -> None:
+        """Chinese or Russian Excel saves text in an encoding of its own, which cannot be told for certain."""
+        if self.encoding.lower().startswith(("utf", "ascii")):
+            return
+        is_western = self.encoding.lower() == WESTERN
+        for text in texts:
+            if GARBLED.search(text) or not (is_western or text.isascii()):
+                raise UserError(
+                    f"{self.path} is not in UTF-8 or a Western encoding, so {text!r} would be garbled; "
+                    "save it as CSV UTF-8 or as a workbook"
+                )
+
     def names(self, column: str) -> pd.Series:
         """A column of names, in which `Ball` and `ball` are one name, under its commonest spelling."""
         cells = self.cells[column]
+        self.require_legible(cells.unique())
         spellings: dict[str, str] = {}
         for name, _ in sorted(cells.value_counts().items(), key=lambda item: (-item[1], item[0].swapcase())):
             spellings.setdefault(name.casefold(), name)
@@ -95,7 +119,11 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
             )
     padded = [cells + [""] * (len(header) - len(cells)) for _, cells in body]
     table = pd.DataFrame(padded, [line for line, _ in body], header, dtype=str)
-    return Sheet(path, table, grid.decimal_mark())
+    sheet = Sheet(
+        path, table.replace(ESCAPED, "", regex=True) if "'" in grid.text else table, grid.decimal_mark(), grid.encoding
+    )
+    sheet.require_legible(cell for cell in rows[start][1] if not set(header) & set(expected))
+    return sheet
 
 
 def first_rows(path: Path) -> list[Row]:

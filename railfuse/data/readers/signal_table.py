@@ -1,42 +1,64 @@
-"""A table of measurements: finding its header and body, then reading the body as numbers."""
+"""A table of measurements: finding its header and its body."""
 
+import itertools
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow
-import pyarrow.csv
 
-from railfuse.data.readers.cells import MISSING, is_number, is_unit_row, numbers
+from railfuse.data.readers.cells import MISSING, is_axis, is_number, is_unit_row
+from railfuse.data.readers.channel import Channel, Times, elapsed, with_clocks
 from railfuse.data.readers.grid import HEAD_BYTES, Grid, Row, read_grid
+from railfuse.data.readers.labview import LVM_MARK, open_lvm
+from railfuse.data.readers.settings import timing_among
+from railfuse.data.readers.shapes import upright
+from railfuse.data.readers.table_body import Body, Layout
 from railfuse.errors import UserError, require
 
-
-@dataclass
-class Layout:
-    """Where a table's numbers are.
-
-    Parameters
-    ----------
-    first_line : of its body, from 1.
-    width : its number of columns.
-    names : of the numeric columns, by place.
-    """
-
-    first_line: int
-    width: int
-    names: dict[int, str]
+SETTINGS_BESIDE = 40  # lines of the body that may have them
+TIME_OF_DAY = re.compile(r"(?<!\d)(\d{1,2}:\d\d:\d\d)(?:[.,:](\d+))?")
 
 
-def read_columns(path: Path) -> dict[str, np.ndarray]:
-    """The numeric columns by name; without a header, by number from 1. An empty cell is NaN."""
-    grid = _settle_commas(read_grid(path, HEAD_BYTES))
-    layout = _layout(grid)
-    columns = _read_quickly(grid, layout) or _read_carefully(grid, layout)
-    return dict(zip(layout.names.values(), columns, strict=True))
+def open_table(path: Path) -> dict[str, Channel]:
+    """The numeric columns by name; without a header, by number from 1."""
+    grid = read_grid(path, HEAD_BYTES)
+    if grid.text.startswith(LVM_MARK):
+        return open_lvm(path)
+    grid = _settle_commas(upright(grid))
+    head = grid.head()
+    layout = _layout(grid, head)
+    body = Body(grid, layout, grid.decimal_mark())
+    settings = [
+        cells for line, cells in head if line < layout.first_line + SETTINGS_BESIDE and not all(map(is_number, cells))
+    ]
+    timing = timing_among(settings)
+
+    def read(place: int, start: int, stop: int) -> np.ndarray:
+        return body.column(place)[start:stop, None]
+
+    channels = {
+        name: Channel(partial(read, place), 0, body.points, timing, unit=layout.units.get(place, ""))
+        for place, name in layout.names.items()
+    }
+    stamps = {name: (body.points, Times(partial(_seconds, body, place), name)) for place, name in layout.stamps.items()}
+    return with_clocks(channels, stamps)
+
+
+def _seconds(body: Body, place: int) -> np.ndarray:
+    """From dates with times, or from times of day alone. The date of any but an ISO stamp is not needed, nor read."""
+    cells: Any = body.column(place)
+    cells = cells if isinstance(cells, pyarrow.ChunkedArray) else pyarrow.array(list(map(str, cells)))
+    try:
+        return elapsed(cells.cast(pyarrow.timestamp("ns")).to_numpy())
+    except pyarrow.ArrowInvalid:
+        parts = cells.to_pandas().str.extract(TIME_OF_DAY)
+        return elapsed(pd.to_timedelta(parts[0] + "." + parts[1].fillna("0"), errors="coerce").to_numpy())
 
 
 def _settle_commas(grid: Grid) -> Grid:
@@ -60,18 +82,21 @@ def _kind(cell: str) -> str:
     return "stamp" if cell[0].isdigit() else "text"
 
 
-def _layout(grid: Grid) -> Layout:
-    head = grid.head()
+def _layout(grid: Grid, head: list[Row]) -> Layout:
     body = [cells for _, cells in head[len(head) // 2 :]]
     require(body, f"{grid.path} is empty; replace it or remove its row")
     width = Counter(map(len, body)).most_common(1)[0][0]
-    columns = [[cells[place] for cells in body if len(cells) > place] for place in range(width)]
-    kinds = [Counter(map(_kind, column)).most_common(1)[0][0] for column in columns]
-    numeric = [p for p in range(width) if kinds[p] == "number" and any(columns[p])]
+    columns = [[cells[place] for cells in body if len(cells) > place and cells[place]] for place in range(width)]
+    # An oscilloscope writes its settings into columns of their own, beside the first rows.
+    full = [place for place in range(width) if 2 * len(columns[place]) > len(body)]
+    kinds = {place: Counter(map(_kind, columns[place])).most_common(1)[0][0] for place in full}
+    numeric = [place for place in full if kinds[place] == "number"]
 
     def is_data(cells: list[str]) -> bool:
-        fits = all(_kind(cell) == kind or not cell for cell, kind in zip(cells, kinds, strict=False))
-        return fits and any(cells[p] for p in numeric if p < len(cells))
+        cells = cells + [""] * width
+        fits = all(_kind(cells[place]) == kind or not cells[place] for place, kind in kinds.items())
+        has_settings = any(_kind(cells[place]) == "text" for place in range(width) if place not in kinds)
+        return fits and (all if has_settings else any)(cells[place] for place in numeric) and bool(numeric)
 
     start = next((i for i, (_, cells) in enumerate(head) if is_data(cells)), None)
     if start is None:
@@ -79,67 +104,55 @@ def _layout(grid: Grid) -> Layout:
     counted = [str(i) for i in range(width)]
     if width > 1 and head[start][1] in (counted, ["", *counted[:-1]]) and not "".join(body[-1]).isdigit():
         start += 1  # the header that pandas gives to unnamed columns
-    header = _header(grid, head[:start], numeric, width)
-    names = {p: header[p] if p < len(header) and header[p] else str(p + 1) for p in numeric}
-    repeated = [name for name, count in Counter(names.values()).items() if count > 1]
-    require(not repeated, f"{grid.path} has two columns called {''.join(repeated[:1])!r}; rename one")
-    return Layout(head[min(start, len(head) - 1)][0], max(width, len(header)), names)
+    header, units = _header(grid, head[:start], numeric, width)
+    sparse = [place for place in range(len(header)) if place not in kinds and _is_sparse(head[start:], place, header)]
+    names = {p: header[p] if p < len(header) and header[p] else str(p + 1) for p in sorted(numeric + sparse)}
+    stamps = {
+        place: header[place] if place < len(header) else str(place + 1)
+        for place in full
+        if kinds[place] == "stamp" and TIME_OF_DAY.search(columns[place][0])
+    }
+    first_line = head[min(start, len(head) - 1)][0]
+    return Layout(first_line, max(width, len(header)), _distinct(grid, names), dict(enumerate(units)), stamps)
 
 
-def _header(grid: Grid, above: list[Row], numeric: list[int], width: int) -> list[str]:
-    """The row of names, which is last above the body or followed by a row of units."""
+def _is_sparse(rows: list[Row], place: int, header: list[str]) -> bool:
+    """Whether a named column holds numbers now and then, as a slower instrument's does."""
+    cells = [cells[place] for _, cells in rows if len(cells) > place and cells[place]]
+    return bool(header[place] and cells) and all(_kind(cell) == "number" for cell in cells)
+
+
+def _distinct(grid: Grid, names: dict[int, str]) -> dict[int, str]:
+    """Some instruments repeat the time beside each channel."""
+    kept: dict[str, int] = {}
+    for place, name in names.items():
+        is_usable = name not in kept or is_axis(name, np.empty(0))
+        require(is_usable, f"{grid.path} has two columns called {name!r}; rename one")
+        kept.setdefault(name, place)
+    return {place: name for name, place in kept.items()}
+
+
+def _header(grid: Grid, above: list[Row], numeric: list[int], width: int) -> tuple[list[str], list[str]]:
+    """The row of names, which is last above the body or followed by a row of units; and that row."""
     rows = [cells[1:] if cells[0] == "#" else [cells[0].lstrip("# "), *cells[1:]] for _, cells in above]
     if grid.separator == " ":  # a unit after a name is no column of its own
-        rows = [row if is_unit_row(row) else [cell for cell in row if cell[:1] not in "[("] for row in rows]
-    if len(rows) > 1 and is_unit_row(rows[-1]) and len(rows[-2]) >= width:
-        return rows[-2]
+        rows = [row if is_unit_row(row) else _with_units(row) for row in rows]
+    if len(rows) > 1 and is_unit_row(rows[-1][:width]) and len(rows[-2]) >= width:
+        has_settings = not is_unit_row(rows[-1])  # beyond the last column
+        return rows[-2][: width if has_settings else None], rows[-1]
     if not rows or len(rows[-1]) <= numeric[-1] or (grid.separator == " " and len(rows[-1]) != width):
-        return []
+        return [], []
     # Channels may be named 1, 2, 3. But under another full row of names, or with fractions, this is spoiled data.
     under_names = len(rows) > 1 and len(rows[-2]) == width and not any(map(is_number, rows[-2]))
     if any(is_number(rows[-1][p]) and (under_names or not rows[-1][p].isdigit()) for p in numeric):
         raise UserError(f"{grid.path}, line {above[-1][0]}: expected only names or only numbers; correct it")
-    return rows[-1]
+    if grid.separator == " ":
+        split = [name.partition("\t") for name in rows[-1]]
+        return [name for name, _, _ in split], [unit for _, _, unit in split]
+    return rows[-1], []
 
 
-def _read_quickly(grid: Grid, layout: Layout) -> list[np.ndarray] | None:
-    """Read a regular body in one library call; None if some cell needs a closer look."""
-    places = list(layout.names)
-    mark = grid.decimal_mark()
-    try:
-        if grid.sheet:
-            body = grid.sheet[layout.first_line - 1 :]
-            return [np.array([row[place] for row in body], float) for place in places]
-        if grid.separator == " ":
-            values = np.loadtxt(
-                grid.path, encoding=grid.encoding, skiprows=layout.first_line - 1, comments=None, ndmin=2
-            )
-            return list(values.T[places]) if values.shape[1] == layout.width else None
-        names = [str(place) for place in range(layout.width)]
-        table = pyarrow.csv.read_csv(
-            grid.path,
-            pyarrow.csv.ReadOptions(
-                skip_rows=layout.first_line - 1, column_names=names, use_threads=False, encoding=grid.encoding
-            ),
-            pyarrow.csv.ParseOptions(delimiter=grid.separator or "\x1f"),
-            pyarrow.csv.ConvertOptions(
-                include_columns=[names[place] for place in places],
-                column_types=dict.fromkeys(names, pyarrow.float64()),
-                decimal_point=mark or "\x1f",
-                null_values=[],
-            ),
-        )
-    except (ValueError, TypeError):
-        return None
-    return [column.to_numpy() for column in table.columns]
-
-
-def _read_carefully(grid: Grid, layout: Layout) -> list[np.ndarray]:
-    whole = grid if grid.sheet else replace(read_grid(grid.path), separator=grid.separator)
-    rows = {line: cells for line, cells in whole.rows() if line >= layout.first_line}
-    for line, cells in rows.items():
-        if len(cells) > layout.width and any(map(is_number, cells[layout.width :])):
-            raise UserError(f"{grid.path}, line {line}: expected {layout.width} values, got {len(cells)}")
-    table = pd.DataFrame(list(rows.values()), index=list(rows)).reindex(columns=range(layout.width)).fillna("")
-    mark = grid.decimal_mark()
-    return [numbers(table[place], f"{grid.path}, column {name}", mark) for place, name in layout.names.items()]
+def _with_units(words: list[str]) -> list[str]:
+    """Each name, joined by a tab to any unit that follows it."""
+    pairs = itertools.zip_longest(words, words[1:], fillvalue=" ")
+    return [word + (f"\t{after}" if after[:1] in "[(" else "") for word, after in pairs if word[:1] not in "[("]

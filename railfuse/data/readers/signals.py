@@ -2,72 +2,106 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from railfuse.data.readers.arrays import open_hdf5, open_npy, open_npz, open_parquet
 from railfuse.data.readers.cells import is_axis, key
+from railfuse.data.readers.channel import Channel
+from railfuse.data.readers.clocks import Clock, Timing
+from railfuse.data.readers.exchange import open_mdf, open_uff
 from railfuse.data.readers.grid import TEXT, WORKBOOKS
-from railfuse.data.readers.signal_table import read_columns
+from railfuse.data.readers.labview import open_tdms
+from railfuse.data.readers.matlab import open_mat
+from railfuse.data.readers.signal_table import open_table
+from railfuse.data.readers.sound import SOUND, open_sound
 from railfuse.errors import UserError, listing, require
 
-SOUND = {".wav", ".flac"}
-STREAMED = SOUND | {".npy", ".tdms"}
+HDF5 = {".h5", ".hdf5", ".hdf"}
+OPENERS: dict[str, Callable[[Path], dict[str, Channel]]] = {
+    **dict.fromkeys(TEXT | WORKBOOKS, open_table),
+    **dict.fromkeys(SOUND, open_sound),
+    **dict.fromkeys(HDF5, open_hdf5),
+    **dict.fromkeys([".uff", ".unv"], open_uff),
+    **dict.fromkeys([".mf4", ".mdf"], open_mdf),
+    **{".parquet": open_parquet, ".npy": open_npy, ".npz": open_npz, ".mat": open_mat, ".tdms": open_tdms},
+}
+STREAMED = SOUND | HDF5 | {".npy", ".tdms", ".mf4", ".mdf"}
 MAX_WHOLE_BYTES = 4 << 30  # for formats that can only be read whole
 MAX_CHANNELS = 1024
 BLOCK_POINTS = 1 << 20
-JUDGED_POINTS = 1000  # of a channel, to tell what it is
 MOST_DECIMALS = 6  # more are as fine as float32
-UNKNOWN_WAV_LENGTH = 0x7FFF0000  # and above: what a logger writes before it knows
-RATE_NAME = re.compile(r"(.*\.)?(fs|sr|rate|sampl(e|ing)_?(rate|freq|frequency))(_hz)?", re.IGNORECASE)
-
-
-@dataclass
-class Channel:
-    """One channel of an open file.
-
-    Parameters
-    ----------
-    read : gives the points from `start` to `stop` of a (points, columns) array.
-    column : this channel's place in that.
-    points : its length.
-    rate : in Hz, if the file states one.
-    depth : how finely its values were saved, if the file states that.
-    """
-
-    read: Callable[[int, int], np.ndarray]
-    column: int
-    points: int
-    rate: float | None = None
-    depth: str | None = None
+CLOCK_TOLERANCE = 0.02  # between a file's times and its stated rate
+UNEVEN_TOLERANCE = 0.1  # a phone misses its nominal rate by more
 
 
 def open_channels(path: Path) -> dict[str, Channel]:
+    """A file with no ending, or an unknown one, is read as text."""
     suffix = path.suffix.lower()
     if suffix not in STREAMED and path.stat().st_size > MAX_WHOLE_BYTES:
-        raise UserError(f"{path} is over 4 GB; split it, or save it as WAV, FLAC, NPY or TDMS")
-    return OPENERS[suffix](path)
+        raise UserError(f"{path} is over 4 GB; split it, or save it as WAV, FLAC, NPY, HDF5 or TDMS")
+    try:
+        return OPENERS.get(suffix, open_table)(path)
+    except Exception as error:
+        if suffix in OPENERS:
+            raise
+        fix = f"if it is no table of numbers, give it one of the endings {' '.join(sorted(OPENERS))}"
+        raise UserError(f"{path} has no known ending, and cannot be read as text; {fix}") from error
 
 
 def select(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -> dict[str, Channel]:
     """The channels named, or else every measured one."""
     chosen: dict[str, Channel] = {}
     for word in wanted:
-        chosen |= {name: channels[found] for name, found in _find(path, word, list(channels)).items()}
+        found = {name: channels[own] for name, own in _find(path, word, list(channels)).items()}
+        chosen |= _measured(found) or found if len(found) > 1 else found
     if not wanted:
         has_no_axis = list(channels) == ["1"] or path.suffix.lower() in SOUND
-        chosen = {
-            name: channel for name, channel in channels.items() if has_no_axis or not is_axis(name, _head(channel))
-        }
+        chosen = dict(channels) if has_no_axis else _measured(channels)
     fix = f"name one, as in {path.name}#{next(iter(chosen or channels), 'NAME')}"
     require(chosen, f"{path} has no measured channel (found: {listing(channels) or 'nothing'}); {fix}")
     require(len(chosen) <= MAX_CHANNELS, f"{path} has {len(chosen)} channels; the limit is {MAX_CHANNELS}")
-    if len({(channel.points, channel.rate) for channel in chosen.values()}) > 1:
+    if len({(channel.points, channel.timing and channel.timing.rate) for channel in chosen.values()}) > 1:
         raise UserError(f"{path}: the channels {listing(chosen)} differ in length or rate; {fix}")
     return chosen
+
+
+def _measured(channels: Mapping[str, Channel]) -> dict[str, Channel]:
+    """An axis that its name gives away is not even read. A matrix's column has no name of its own."""
+    nothing = np.empty(0)
+    return {
+        name: channel
+        for name, channel in channels.items()
+        if not (
+            channel.is_clock or is_axis(name, nothing) or is_axis(re.sub(r"^.*:(?=\d+$)", "", name), channel.head())
+        )
+    }
+
+
+def clock_of(channel: Channel) -> Clock | None:
+    return Clock.of(channel.times.read()) if channel.times and not channel.is_clock else None
+
+
+def timing_of(path: Path, channel: Channel) -> Timing | None:
+    """What the file says of that channel's rate. Its times are more exact than a rounded header, and must agree."""
+    stated = channel.timing
+    clock = clock_of(channel)
+    if not (clock and channel.times):
+        return stated
+    shown = clock.timing(channel.times.name, channel.times.unit_s)
+    if stated is None or (shown.source == "times" and stated.source != "header"):
+        return shown if shown.source != "count" or channel.times.unit_s else None
+    if shown.source != "times":
+        return replace(stated, is_even=clock.is_even)
+    tolerance = stated.error + shown.error + (CLOCK_TOLERANCE if clock.is_even else UNEVEN_TOLERANCE)
+    if abs(shown.rate / stated.rate - 1) > tolerance:
+        raise UserError(
+            f"{path} states {stated.rate:g} Hz, but its {shown.name!r} shows {shown.rate:.4g} Hz; correct one of them"
+        )
+    is_finer = shown.error < stated.error and shown.rate != stated.rate
+    return replace(shown, source="header") if is_finer else replace(stated, is_even=clock.is_even)
 
 
 def select_one(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -> tuple[str, Channel]:
@@ -91,7 +125,7 @@ def depth(chosen: Mapping[str, Channel]) -> str:
     first = next(iter(chosen.values()))
     if first.depth:
         return first.depth
-    heads = [_head(channel) for channel in chosen.values()]
+    heads = [channel.head() for channel in chosen.values()]
     values = max(heads, key=lambda head: np.count_nonzero(np.diff(np.diff(head) > 0)))  # the least like a counter
     if values.dtype.kind in "iu":
         return values.dtype.name
@@ -101,10 +135,6 @@ def depth(chosen: Mapping[str, Channel]) -> str:
             are_needed = np.mean(values.round(decimals - 1) != values) > 0.5
             return f"{decimals} decimals" if are_needed else "floating point"
     return "floating point"
-
-
-def _head(channel: Channel) -> np.ndarray:
-    return channel.read(0, JUDGED_POINTS)[:, channel.column]
 
 
 def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
@@ -122,7 +152,7 @@ def blocks(path: Path, chosen: Mapping[str, Channel]) -> Iterator[np.ndarray]:
                 block = first.astype(np.float32, copy=False)
             else:
                 block = np.stack([parts[c.read][:, c.column] for c in channels], axis=1, dtype=np.float32)
-        if not np.isfinite(block).all():
+        if not (channels[0].depth or "").startswith("PCM") and not np.isfinite(block).all():
             point, place = np.argwhere(~np.isfinite(block))[0]
             raise UserError(
                 f"{path}: value {start + point + 1} of channel {list(chosen)[place]} is empty, NaN or infinite; "
@@ -143,113 +173,3 @@ def _find(path: Path, word: str, names: list[str]) -> dict[str, str]:
     if len({stems[name] for name in found}) > 1:
         raise UserError(f"{path}: {word!r} could be any of {listing(found)}; give the whole name")
     return {word + name.removeprefix(stems[name]): name for name in found}
-
-
-def _from_arrays(variables: Mapping[str, Any]) -> dict[str, Channel]:
-    arrays = {name: np.squeeze(value) for name, value in variables.items()}
-    arrays = {name: values for name, values in arrays.items() if values.dtype.kind in "iuf"}
-    rates = [float(v) for name, v in arrays.items() if v.ndim == 0 and RATE_NAME.fullmatch(name)]
-    channels: dict[str, Channel] = {}
-    for name, values in arrays.items():
-        if values.ndim in (1, 2):
-            read = partial(_rows, values)
-            channels |= _columns(name, values.shape, read, rates[0] if len(rates) == 1 else None)
-    return channels
-
-
-def _rows(values: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Time runs along the longer axis."""
-    if values.ndim == 1:
-        return values[start:stop, None]
-    return values.T[start:stop] if values.shape[1] > len(values) else values[start:stop]
-
-
-def _columns(name: str, shape: tuple, read: Callable, rate: float | None) -> dict[str, Channel]:
-    count = min(shape) if len(shape) == 2 else 1
-    names = [f"{name}:{i + 1}".lstrip(":") if count > 1 or not name else name for i in range(count)]
-    return {label: Channel(read, column, max(shape), rate) for column, label in enumerate(names)}
-
-
-def _table(path: Path) -> dict[str, Channel]:
-    return _from_arrays(read_columns(path))
-
-
-def _parquet(path: Path) -> dict[str, Channel]:
-    import pyarrow.parquet
-
-    table = pyarrow.parquet.read_table(path, use_threads=False)
-    return _from_arrays({name: table[name].to_numpy() for name in table.column_names})
-
-
-def _npy(path: Path) -> dict[str, Channel]:
-    def mapped() -> np.ndarray:
-        return np.squeeze(np.load(path, mmap_mode="r"))
-
-    values = mapped()
-    if values.ndim not in (1, 2) or values.dtype.kind not in "iuf":
-        raise UserError(f"{path}: expected real (points, channels), got {values.dtype} {values.shape}")
-    # Mapping afresh for each block lets the pages already read go.
-    return _columns("", values.shape, lambda start, stop: _rows(mapped(), start, stop), None)
-
-
-def _npz(path: Path) -> dict[str, Channel]:
-    with np.load(path) as archive:
-        return _from_arrays(dict(archive))
-
-
-def _mat(path: Path) -> dict[str, Channel]:
-    import pymatreader
-
-    return _from_arrays(dict(sorted(dict(_flatten(pymatreader.read_mat(path))).items())))
-
-
-def _flatten(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested structs by dotted name. A struct array with `Name` and `Data` goes by its names."""
-    for name, value in struct.items():
-        if isinstance(value, dict) and isinstance(value.get("Name"), list) and "Data" in value:
-            value = {n: d for n, d in zip(value["Name"], value["Data"], strict=True) if isinstance(n, str) and n}
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, np.ndarray | np.number | float | int):
-            yield prefix + name, value
-
-
-def _sound(path: Path) -> dict[str, Channel]:
-    import soundfile
-
-    def read(start: int, stop: int) -> np.ndarray:
-        return soundfile.read(path, start=start, stop=stop, dtype="float32", always_2d=True)[0]
-
-    info = soundfile.info(path)
-    # libsndfile reads what is left of a cut file, and mentions the loss only in its log.
-    cut = re.search(r"^data : (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
-    if cut and int(cut[2]) < int(cut[1]) < UNKNOWN_WAV_LENGTH:
-        raise UserError(f"{path} is cut short ({cut[2]} of {cut[1]} bytes of sound); copy it again")
-    rate = float(info.samplerate)
-    return {str(place + 1): Channel(read, place, info.frames, rate, info.subtype) for place in range(info.channels)}
-
-
-def _tdms(path: Path) -> dict[str, Channel]:
-    from nptdms import TdmsFile
-
-    def read(channel: Any, start: int, stop: int) -> np.ndarray:
-        return channel[start:stop][:, None]
-
-    file = TdmsFile.open(path)  # closes once the channels are dropped
-    require(not file.file_status.incomplete_final_segment, f"{path} is cut short; copy it again")
-    channels = {}
-    for group in file.groups():
-        for channel in group.channels():
-            if channel.dtype.kind in "iuf" and len(channel):
-                step = channel.properties.get("wf_increment", 1)  # LabVIEW writes 1 where it has no timing
-                rate = None if step in (0, 1) else round(1 / step, 6)
-                name = f"{group.name}.{channel.name}" if len(file.groups()) > 1 else channel.name
-                channels[name] = Channel(partial(read, channel), 0, len(channel), rate)
-    return channels
-
-
-OPENERS: dict[str, Callable[[Path], dict[str, Channel]]] = {
-    **dict.fromkeys(TEXT | WORKBOOKS, _table),
-    **dict.fromkeys(SOUND, _sound),
-    **{".parquet": _parquet, ".npy": _npy, ".npz": _npz, ".mat": _mat, ".tdms": _tdms},
-}
