@@ -16,6 +16,7 @@ import pandas as pd
 
 from railfuse.data import places
 from railfuse.data.manifest import Manifest
+from railfuse.data.patterns import Pattern
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.recordings import Recording
 from railfuse.errors import UserError
@@ -75,7 +76,32 @@ def manifests(rng: random.Random, folder: Path) -> None:
         Manifest(path=str(folder / "m.csv")).load()
 
 
+def instruments(rng: random.Random, folder: Path) -> None:
+    """Files with their own rates, whose clocks may jitter, pause, wrap round or stand still."""
+    steps = [rng.choice([0.01] * rng.choice([3, 60]) + [0, 0.003, -0.02, 0.5, -9]) for _ in range(rng.randint(3, 80))]
+    rows = "".join(f"{time:.3f},{rng.gauss(0, 1):.3f}\n" for time in np.cumsum(steps))
+    segment = "\nChannels,1,\nDate,2024/01/02,\nTime,10:00:00.5,\nDelta_X,0.010000,\nX_Value,acc,Comment\n" + rows
+    stamped = "".join(f"15.03.2024 10:00:{number / 2:06.3f},{rng.random():.2f}\n" for number in range(20))
+    forms = ["Time (s),acc\n" + rows, "Sample Interval,0.01\ntime,acc\n" + rows, rows.replace("\n", ";"), stamped]
+    text = rng.choice([*forms, "LabVIEW Measurement,\nSeparator,Comma\n" + segment * rng.randint(1, 3)])
+    (folder / "a.txt").write_bytes((mangled(text, rng) if rng.random() < 0.5 else text).encode())
+    (folder / "m.csv").write_text(f"sensor,rate\na.txt,{rng.choice(['', 100])}\n")
+    try:
+        samples = Manifest(path=folder / "m.csv", window_s=rng.choice([None, 0.1, 1])).load(labelled=False)
+        assert all(np.isfinite(values).all() for values in samples.modalities["sensor"])
+    except UserError as error:
+        assert not isinstance(error.__cause__, LookupError | TypeError | AttributeError | ArithmeticError), error
+
+
+def patterns(rng: random.Random, folder: Path) -> None:
+    text = rng.choice(["{label}_{group}_{rpm}.mat#DE", "{label}/*/{group}{}", r"(?P<group>(?P<label>[A-Z]+)\d+)_\d"])
+    with suppress(UserError):
+        pattern = Pattern.parse(mangled(text, rng) + rng.choice(["", "{", "}", "{x}", "*"]), rng.choice([[], ["B"]]))
+        pattern.fields(Path("B/x/B007_1_1500.mat"))
+
+
 TARGETS: list[Callable[[random.Random, Path], None]] = [cells, ordinary_tables, mangled_tables, manifests]
+TARGETS += [instruments, patterns]
 
 
 def run(target: Callable[[random.Random, Path], None], seeds: Iterable[int]) -> list[str]:

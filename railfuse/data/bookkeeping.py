@@ -8,12 +8,13 @@ import pandas as pd
 from scipy.special import chdtr
 
 GLANCE = 256  # points, within which nearly any real signal shows that it is one
+JITTER = 0.03  # of its way forward, that a clock may slip back
 LEAST_ROWS = 8  # fewer show no pattern
 BY_CHANCE = 1e-3  # a pattern that measurements would show less often than this was made
 
 
 def only_counts(values: np.ndarray) -> bool:
-    """Whether a signal's channel stands still or runs one way, apart from wrapping round as a clock does."""
+    """Whether a signal's channel stands still or runs one way, but for wrapping round or jittering as a clock does."""
     return _runs_one_way(values[:GLANCE]) and _runs_one_way(values)
 
 
@@ -23,7 +24,8 @@ def _runs_one_way(values: np.ndarray) -> bool:
     if not len(backward):
         return True
     span = float(values.max()) - float(values.min())
-    return bool(backward.min() > span / 2 > forward.max())
+    slips = backward[backward <= span / 2].sum()
+    return bool(span / 2 > forward.max() and slips <= JITTER * forward.sum())
 
 
 def purpose(values: np.ndarray, codes: np.ndarray | None, groups: np.ndarray) -> str | None:

@@ -1,8 +1,11 @@
 """A file to checked float32 channels, against the library that railfuse reads it with. The target is 1 / 1.2."""
 
+import os
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import matio
 import numpy as np
@@ -13,6 +16,7 @@ import soundfile
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
+from railfuse.data.manifest import Manifest
 from railfuse.data.readers import signals
 from railfuse.data.readers.images import read_image
 from scripts.benchmarks.case import Case
@@ -57,4 +61,19 @@ def reading(ending: str) -> Case:
     return Case(partial(read, path), lambda: len(library(path)), 0.83, 21)
 
 
-CASES = {f"read_{ending}": partial(reading, ending) for ending in FORMATS}
+def first_load() -> Case:
+    """A manifest of 20 WAV files into an empty cache, with hashing and the search for copies."""
+    rng = np.random.default_rng(0)
+    names = [f"{number}.wav" for number in range(20)]
+    for name in names:
+        soundfile.write(name, rng.normal(0, 0.1, (500_000, 2)), 51_200)
+    pd.DataFrame({"label": ["a", "b"] * 10, "sound": names}).to_csv("manifest.csv", index=False)
+
+    def ours() -> int:
+        with mock.patch.dict(os.environ, RAILFUSE_CACHE=tempfile.mkdtemp(dir=".")):
+            return len(Manifest(path="manifest.csv").load())
+
+    return Case(ours, lambda: [len(soundfile.read(name, dtype="float32")[0]) for name in names], 0.33, 11)
+
+
+CASES = {f"read_{ending}": partial(reading, ending) for ending in FORMATS} | {"load_wav": first_load}

@@ -1,5 +1,7 @@
 """Folders as they come, and manifests as people's spreadsheets save them."""
 
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -212,3 +214,17 @@ def test_a_typed_number_in_a_workbook_follows_its_decimal_mark(speed, rate):
     else:
         with pytest.raises(UserError, match="decimal or a thousands mark"):
             load()
+
+
+def test_12_bit_colour_keeps_its_levels():
+    def chunk(kind, content):
+        return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+    values = RNG.integers(0, 4096, (8, 9, 3))
+    scanlines = b"".join(b"\0" + row.astype(">u2").tobytes() for row in values)
+    header = chunk(b"IHDR", struct.pack(">2I5B", 9, 8, 16, 2, 0, 0, 0))
+    Path("set/a").mkdir(parents=True)
+    Path("set/a/1.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(scanlines)) + chunk(b"IEND", b"")
+    )
+    np.testing.assert_array_equal(load().modalities["image"].values()[0], np.round(values * 255 / 4095))

@@ -123,6 +123,8 @@ PLAIN = {
     "2021.05.01.09.15.00": lines(X, Y, separator="\t"),
     "run.log": lines(X, Y),
     "clock.csv": lines([10] * 100, [21] * 100, [7] * 30 + [8] * 70, (970_000 + 1000 * np.arange(100)) % 10**6, X, Y),
+    "late packets.csv": "arrival,a,b\n" + lines(np.arange(100) - 2 * (np.arange(100) % 40 == 9), X, Y),
+    "closing remark.csv": "a,b\n" + lines(X, Y) + "*** End of data ***\n",
     "rows.csv": lines(*VALUES.tolist()),
     "european rows.csv": lines(*VALUES.tolist(), separator=";").replace(".", ","),
     "records.dat": "999,999;" + lines(X, Y, end=";") + "111,111;",

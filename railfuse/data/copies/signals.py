@@ -4,7 +4,9 @@ Landmarks propose pairs: the highest and lowest point of each stretch, each desc
 A pair is a copy if, channel for channel, one differs from the other by no more than rounding.
 """
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ LONGEST_STRETCH = 2048
 LEAST_TURNS = 12  # between rising and falling, around a landmark that many may share
 FEW = 3
 LEAST_VOTES = 2  # landmarks that must agree on a pair and its lag
+WORTH_THREADS = 50_000  # points
+MOST_THREADS = 4
 COMPARED = 4096  # points
 LEAST_POINTS = 64
 LEAST_LEVELS = 12  # distinct values; two square waves may be equal without being one recording
@@ -56,7 +60,9 @@ def copies(streams: Sequence[Stream]) -> list[tuple[int, int]]:
 
 def _proposals(tracks: list[Track]) -> pd.DataFrame:
     """`one, other, lag, place`: two tracks, how much later the other has the same landmarks, and where one has one."""
-    found = [_landmarks(track) for track in tracks]
+    is_long = np.mean([len(track.entry) for track in tracks]) > WORTH_THREADS
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS) if is_long else 1) as threads:
+        found = list(threads.map(_landmarks, tracks))
     owners = np.repeat(np.arange(len(tracks)), [len(hashes) for hashes, _ in found])
     hashes, places = map(np.concatenate, zip(*found, strict=True))
     # A smooth signal has the same few ups and downs around every peak, and those propose nothing if many share them.
@@ -85,7 +91,7 @@ def _landmarks(track: Track) -> tuple[np.ndarray, np.ndarray]:
     for start in range(0, len(track.entry), step):
         block = track.entry.read(start, start + step)
         for channel in track.channels:
-            values = block[:, channel]
+            values = np.ascontiguousarray(block[:, channel])
             stretches = values[: len(values) // stretch * stretch].reshape(-1, stretch)
             # A trough is described upside down, so that it matches the peak of an inverted copy.
             for sign, within in ((1, stretches.argmax(axis=1)), (-1, stretches.argmin(axis=1))):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from railfuse.data.readers.cells import key
+from railfuse.data.readers.cells import AXIS, key
 
 SECONDS = dict.fromkeys(["s", "sec", "secs", "second", "seconds", "sek", "秒", "с", "сек"], 1.0)
 SECONDS |= dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds", "毫秒", "мс"], 1e-3)
@@ -65,12 +65,12 @@ class Timing:
 
 def is_clock(name: str, unit: str, head: Callable[[], np.ndarray]) -> bool:
     """Whether a channel is named as a time, or has a unit of time, and runs forwards."""
-    is_named = TIME.fullmatch(key(name)) is not None
-    if not (is_named or _stated_unit(name, unit)):
+    if not (TIME.fullmatch(key(name)) or _stated_unit(name, unit)):
         return False
     steps = np.diff(head().astype(float))
     forward = np.count_nonzero(steps > 0)
-    return bool(forward >= FORWARD_SHARE * np.count_nonzero(steps) and (is_named or forward > 1))
+    may_stand_still = len(steps) > 0 and AXIS.fullmatch(key(name))  # a coarse clock does, at first
+    return bool(forward >= FORWARD_SHARE * np.count_nonzero(steps) and (forward > 1 or may_stand_still))
 
 
 def seconds_in(name: str, unit: str, first: float) -> float | None:
@@ -142,6 +142,8 @@ class Clock:
             return measured and cls(times, breaks, *measured, has_jitter=False)
         usual = steps[steps < WITHOUT_DROPS * tick]
         step = float(usual.mean())
+        if step <= 0:
+            return None
         has_jitter = max(map(_off_line, pieces)) > min(resolution, step / 2) + STEADY * step
         return cls(times, breaks, step, float(2 * usual.std() / step / np.sqrt(len(usual))), bool(has_jitter))
 
@@ -167,6 +169,8 @@ def _between_ticks(times: np.ndarray, tick: float) -> tuple[float, float] | None
     if len(moved) < 2:
         return None
     span = times[moved[-1]] - times[moved[0]]
+    if span <= 0:
+        return None
     step = float(span / (moved[-1] - moved[0]))
     scatter = np.std(times[moved] - step * moved)
     return step, float((step + 2 * scatter) / span)

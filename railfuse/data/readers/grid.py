@@ -8,6 +8,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -65,8 +66,12 @@ class Grid:
         for cells in reader:
             yield reader.line_num, cells
 
-    def head(self, count: int = HEAD_LINES) -> list[Row]:
-        return list(itertools.islice(self.rows(), count))
+    def head(self) -> list[Row]:
+        return self._head
+
+    @cached_property
+    def _head(self) -> list[Row]:
+        return list(itertools.islice(self.rows(), HEAD_LINES))
 
     def raw_width(self, line: int, width: int) -> int:
         """That line's number of cells if it merely ends in separators, and otherwise `width`."""

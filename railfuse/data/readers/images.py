@@ -1,7 +1,9 @@
 """Pictures as upright RGB bytes."""
 
+import re
+import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -11,6 +13,7 @@ from railfuse.errors import require
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 WHITE_16_BIT = 65_535
 WHITE_LEVELS = (255, 1023, 4095, 16_383, WHITE_16_BIT)
+OTHER_ORDER = {"B": ";16L", "L": ";16B", "N": ";16B" if sys.byteorder == "little" else ";16L"}
 MAX_PIXELS = 512 * 512  # more than any method looks at; larger pictures are scaled down whole
 
 
@@ -35,16 +38,22 @@ def read_image(path: Path, white_level: int = WHITE_16_BIT) -> Picture:
     with Image.open(path) as file:
         pages = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         require(pages == 1, f"{path} holds {pages} pictures; save one per file")
+        is_deep_colour = file.mode in ("RGB", "RGBA") and ";16" in str(file.tile)
         ImageOps.exif_transpose(file, in_place=True)
         image: Image.Image = file
     original_size = image.size
     coarseness = sum(map(sum, getattr(file, "quantization", {}).values()))  # of a JPEG file
     depth = f"{image.mode} {coarseness}"
-    brightest = int(np.asarray(image).max()) if image.mode.startswith("I") else None
-    if image.mode == "F" or image.mode.startswith("I"):
-        values = np.asarray(image) / (1 if image.mode == "F" else white_level)
-        require(values.min() >= 0 and values.max() <= 1, f"{path} has no known white level; save it in 16 bits")
-        image = Image.fromarray(np.round(255 * values).astype(np.uint8))
+    brightest = None
+    if is_deep_colour:
+        values = 256 * np.asarray(image.convert("RGB"), np.int32) + _low_bytes(path)
+        brightest = int(values.max())
+        image = image if white_level == WHITE_16_BIT else _as_bytes(path, values / white_level)
+    elif image.mode.startswith("I"):
+        brightest = int(np.asarray(image).max())
+        image = _as_bytes(path, np.asarray(image) / white_level)
+    elif image.mode == "F":
+        image = _as_bytes(path, np.asarray(image))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     image = image if image.mode == "RGB" else image.convert("RGB")
@@ -53,3 +62,21 @@ def read_image(path: Path, white_level: int = WHITE_16_BIT) -> Picture:
         size = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
     return Picture(np.asarray(image), original_size, depth, brightest)
+
+
+def _as_bytes(path: Path, fractions: np.ndarray) -> Image.Image:
+    require(fractions.min() >= 0 and fractions.max() <= 1, f"{path} has no known white level; save it in 16 bits")
+    return Image.fromarray(np.round(255 * fractions).astype(np.uint8))
+
+
+def _low_bytes(path: Path) -> np.ndarray:
+    """Of 16-bit colour Pillow keeps only the high bytes. Told the other byte order, it keeps the low ones."""
+
+    def swapped(setting: Any) -> Any:
+        if isinstance(setting, tuple):
+            return tuple(map(swapped, setting))
+        return re.sub(";16(.)", lambda order: OTHER_ORDER[order[1]], setting) if isinstance(setting, str) else setting
+
+    with Image.open(path) as file:
+        file.tile = [tile._replace(args=swapped(tile.args)) for tile in file.tile]
+        return np.asarray(ImageOps.exif_transpose(file).convert("RGB"))

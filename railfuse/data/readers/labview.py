@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import mmap
 import re
 import struct
 from collections.abc import Iterator
@@ -24,7 +25,8 @@ LEAD_IN = struct.Struct("<12xQ8x")  # of a TDMS segment, with the length of its 
 UNSET = (1 << 64) - 1
 LVM_MARK = "LabVIEW Measurement"
 TIME = "X_Value"
-COLUMN_NAMES = re.compile(rf"^{TIME}[\t,].*\n", re.MULTILINE)
+TITLE = f"\n{TIME}"  # begins the row of names
+LONGEST_HEADER = 100_000  # characters
 NEXT_HEADER = re.compile(r"\n(?:Channels|\*\*\*Start_Special|Notes|Test_Name|UUT_)")
 PAUSE_S = 1.0  # between two segments by the computer's clock, which is not as exact as the sampling
 
@@ -93,7 +95,8 @@ class Segment:
 
     def points(self, place: int) -> int:
         """A slower channel's column ends early."""
-        return len(np.trim_zeros(np.isfinite(self.body.column(place)), "b"))
+        values = self.body.column(place)
+        return len(values) if np.isfinite(values[-1:]).all() else len(np.trim_zeros(np.isfinite(values), "b"))
 
     def started(self, place: int) -> float:
         """In seconds; NaN if it is not stated."""
@@ -101,33 +104,51 @@ class Segment:
         return (pd.to_datetime(stamp, errors="coerce") - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
 
 
-def open_lvm(path: Path) -> dict[str, Channel]:
+def open_lvm(top: Grid) -> dict[str, Channel]:
     """The segments are joined, by the names of their channels."""
     parts: dict[str, list[tuple[Segment, int]]] = {}
-    for segment in _segments(read_grid(path)):
+    for segment in _segments(top):
         for place, name in enumerate(segment.names):
             if name not in (TIME, "Comment", "") and segment.points(place):
                 is_repeated = segment.names.count(name) > 1
                 parts.setdefault(f"{name} {place}" if is_repeated else name, []).append((segment, place))
-    require(parts, f"{path} holds no values; replace it or remove its row")
+    require(parts, f"{top.path} holds no values; replace it or remove its row")
     return with_clocks({name: _joined(found) for name, found in parts.items()}, {})
 
 
-def _segments(whole: Grid) -> Iterator[Segment]:
-    text = whole.text.replace("\r\n", "\n").replace("\r", "\n") + "\n"
-    separator = text[len(LVM_MARK)] if text[len(LVM_MARK)] in "\t," else "\t"
-    mark = "," if f"Decimal_Separator{separator}," in text[:1000] else "."
-    titles = list(COLUMN_NAMES.finditer(text))
-    end = 0
-    for title, following in zip(titles, [*(title.start() for title in titles[1:]), len(text)], strict=True):
-        lines = (line.split(separator) for line in text[end : title.start()].split("\n"))
-        header = {cells[0]: [cell.strip() for cell in cells] for cells in lines}
-        next_header = NEXT_HEADER.search(text, title.end() - 1, following) if following < len(text) else None
-        end = next_header.start() + 1 if next_header else following
-        names = [name.strip() for name in title[0].split(separator)]
+def _segments(top: Grid) -> Iterator[Segment]:
+    """`top` is the start of the file. One plain segment is read straight from that."""
+    separator = "," if top.text[len(LVM_MARK) :].startswith(",") else "\t"
+    mark = "," if f"Decimal_Separator{separator}," in top.text else "."
+    with top.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        first_title = content.find(TITLE.encode())
+        is_single = first_title > 0 and content.find(TITLE.encode(), first_title + 1) < 0
+    header, *parts = (top if is_single else read_grid(top.path)).text.split(TITLE)
+    for part in parts:
+        title, _, text = part.partition("\n")
+        names = [name.strip() for name in (TIME + title).split(separator)]
         numeric = {place: name for place, name in enumerate(names) if name not in ("Comment", "")}
-        grid = replace(whole, text=text[title.end() : end], separator=separator, is_rewritten=True)
-        yield Segment(header, names, Body(grid, Layout(1, max(numeric) + 1, numeric), mark))
+        settings = {line.split(separator)[0]: line.split(separator) for line in header.splitlines()}
+        layout = Layout(header.count("\n") + 3, max(numeric) + 1, numeric)
+        grid = replace(top, separator=separator)
+        if not is_single:
+            text, header = _apart(text)
+            layout.first_line = 1
+            grid = replace(grid, text=_without_first_comment(text, separator, layout.width), is_rewritten=True)
+        yield Segment(settings, names, Body(grid, layout, mark))
+
+
+def _apart(text: str) -> tuple[str, str]:
+    """One segment's values, and the next one's header."""
+    found = NEXT_HEADER.search(text, max(len(text) - LONGEST_HEADER, 0))
+    end = found.start() if found else len(text)
+    return text[:end].rstrip("\t,\r\n"), text[end:]
+
+
+def _without_first_comment(text: str, separator: str, width: int) -> str:
+    """LabVIEW writes a segment's comment on its first row, which would then be the only one that is longer."""
+    first, _, rest = text.partition("\n")
+    return separator.join(first.rstrip("\r").split(separator)[:width]) + "\n" + rest
 
 
 def _joined(parts: list[tuple[Segment, int]]) -> Channel:

@@ -4,38 +4,35 @@ import re
 from dataclasses import replace
 
 from railfuse.data.readers.cells import is_number
-from railfuse.data.readers.grid import Grid, read_grid, separator_of
+from railfuse.data.readers.grid import HEAD_LINES, Grid, read_grid, separator_of
 
 FEW_ROWS = 8  # which make no signal
 MANY_COLUMNS = 32
 JUDGED_CHARACTERS = 20_000
-# Fields apart by commas or tabs. A lone comma among digits would be a decimal one.
-RECORD = r"[^;\r\n]*(?:\t|,[^;\r\n]*[,.]|\.[^;\r\n]*,)[^;\r\n]*"
-LINE_OF_RECORDS = re.compile(rf"[^;]*;(?:{RECORD};){{{FEW_ROWS}}}")
-ENDED_RECORD = re.compile(rf"{RECORD}; *")
+WITH_DECIMAL_COMMA = re.compile(r" *[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][+-]?\d+)? *")
 
 
 def upright(grid: Grid) -> Grid:
     """The same table with a row for each point."""
-    lines = [line for line in grid.text[:JUDGED_CHARACTERS].splitlines() if line.strip()]
-    judged = lines[len(lines) // 2 : -1]
-    if 0 < len(lines) < FEW_ROWS and LINE_OF_RECORDS.match(lines[-1][:1000]) and not _is_row_of_numbers(lines[-1]):
+    lines = [line.strip() for line in grid.text[:JUDGED_CHARACTERS].splitlines() if line.strip()]
+    records = lines[-1].split(";")[1 : FEW_ROWS + 1] if 0 < len(lines) < FEW_ROWS else []
+    if len(records) == FEW_ROWS and all(map(_has_fields, records)):
         return _as_lines(read_grid(grid.path), has_markers=True)
-    if judged and 2 * sum(ENDED_RECORD.fullmatch(line[:1000]) is not None for line in judged) > len(judged):
+    judged = lines[len(lines) // 2 : -1]
+    ended = [line for line in judged if line.find(";") == len(line) - 1 and _has_fields(line[:-1])]
+    if 2 * len(ended) > len(judged):
         return _as_lines(read_grid(grid.path), has_markers=False)
-    rows = [cells for _, cells in grid.head(MANY_COLUMNS)]
+    rows = [cells for _, cells in grid.head()]
     width = max(map(len, rows[-2:]), default=0)
+    if len(rows) >= min(width, HEAD_LINES) or width < FEW_ROWS:
+        return grid
     has_names = any(not is_number(cells[-1]) for cells in rows if len(cells) == width)
-    if width >= MANY_COLUMNS and not has_names and len(rows) == MANY_COLUMNS:
-        rows = [cells for _, cells in grid.head(width)]
-    runs_along = (
-        width > len(rows) and width >= FEW_ROWS and (len(rows) < FEW_ROWS or (width >= MANY_COLUMNS and not has_names))
-    )
-    return _turned(grid, width) if runs_along else grid
+    return _turned(grid, width) if len(rows) < FEW_ROWS or (width >= MANY_COLUMNS and not has_names) else grid
 
 
-def _is_row_of_numbers(line: str) -> bool:
-    return all(is_number(cell) and cell.count(",") < 2 for cell in line[:JUDGED_CHARACTERS].split(";")[1:FEW_ROWS])
+def _has_fields(record: str) -> bool:
+    """Apart by tabs or commas. A lone comma among digits would be a decimal one."""
+    return "\t" in record or ("," in record and not WITH_DECIMAL_COMMA.fullmatch(record))
 
 
 def _as_lines(whole: Grid, has_markers: bool) -> Grid:

@@ -6,30 +6,27 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow
 
 from railfuse.data.readers.cells import MISSING, is_axis, is_number, is_unit_row
-from railfuse.data.readers.channel import Channel, Times, elapsed, with_clocks
+from railfuse.data.readers.channel import Channel, Times, with_clocks
 from railfuse.data.readers.grid import HEAD_BYTES, Grid, Row, read_grid
 from railfuse.data.readers.labview import LVM_MARK, open_lvm
 from railfuse.data.readers.settings import timing_among
 from railfuse.data.readers.shapes import upright
+from railfuse.data.readers.stamps import TIME_OF_DAY, seconds_of
 from railfuse.data.readers.table_body import Body, Layout
 from railfuse.errors import UserError, require
 
 SETTINGS_BESIDE = 40  # lines of the body that may have them
-TIME_OF_DAY = re.compile(r"(?<!\d)(\d{1,2}:\d\d:\d\d)(?:[.,:](\d+))?")
 
 
 def open_table(path: Path) -> dict[str, Channel]:
     """The numeric columns by name; without a header, by number from 1."""
     grid = read_grid(path, HEAD_BYTES)
     if grid.text.startswith(LVM_MARK):
-        return open_lvm(path)
+        return open_lvm(grid)
     grid = _settle_commas(upright(grid))
     head = grid.head()
     layout = _layout(grid, head)
@@ -42,23 +39,15 @@ def open_table(path: Path) -> dict[str, Channel]:
     def read(place: int, start: int, stop: int) -> np.ndarray:
         return body.column(place)[start:stop, None]
 
+    def seconds(place: int) -> np.ndarray:
+        return seconds_of(body.column(place))
+
     channels = {
         name: Channel(partial(read, place), 0, body.points, timing, unit=layout.units.get(place, ""))
         for place, name in layout.names.items()
     }
-    stamps = {name: (body.points, Times(partial(_seconds, body, place), name)) for place, name in layout.stamps.items()}
+    stamps = {name: (body.points, Times(partial(seconds, place), name)) for place, name in layout.stamps.items()}
     return with_clocks(channels, stamps)
-
-
-def _seconds(body: Body, place: int) -> np.ndarray:
-    """From dates with times, or from times of day alone. The date of any but an ISO stamp is not needed, nor read."""
-    cells: Any = body.column(place)
-    cells = cells if isinstance(cells, pyarrow.ChunkedArray) else pyarrow.array(list(map(str, cells)))
-    try:
-        return elapsed(cells.cast(pyarrow.timestamp("ns")).to_numpy())
-    except pyarrow.ArrowInvalid:
-        parts = cells.to_pandas().str.extract(TIME_OF_DAY)
-        return elapsed(pd.to_timedelta(parts[0] + "." + parts[1].fillna("0"), errors="coerce").to_numpy())
 
 
 def _settle_commas(grid: Grid) -> Grid:

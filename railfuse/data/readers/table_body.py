@@ -1,6 +1,7 @@
 """Reading a table's body as numbers, once its layout is known."""
 
 import io
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,6 +13,8 @@ import pyarrow.csv
 from railfuse.data.readers.cells import MISSING, is_number, numbers
 from railfuse.data.readers.grid import Grid, read_grid
 from railfuse.errors import UserError
+
+CLOSING_REMARK = re.compile(r"[^\w]*(end\b\D*|eof)?[^\w]*", re.IGNORECASE)
 
 
 @dataclass
@@ -112,6 +115,8 @@ class Body:
         width = self.layout.width
         whole = grid if grid.sheet or grid.is_rewritten else replace(read_grid(grid.path), separator=grid.separator)
         rows = {line: cells for line, cells in whole.rows() if line >= self.layout.first_line}
+        while rows and CLOSING_REMARK.fullmatch(" ".join(rows[max(rows)])):
+            del rows[max(rows)]
         for line, cells in rows.items():
             if len(cells) > width and any(map(is_number, cells[width:])):
                 raise UserError(f"{grid.path}, line {line}: expected {width} values, got {len(cells)}")
