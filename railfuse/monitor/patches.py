@@ -7,12 +7,13 @@ from scipy import ndimage
 
 from railfuse.features.wavelengths import BANDS, OCTAVE, PEAK, STEPS, THIRD, WAVENUMBERS, band_means
 from railfuse.methods.lwvaf.background import STANDS_OUT, TELLING_SPAN, by_frequency
-from railfuse.monitor.rail import BRIDGED_CELLS, Rail
+from railfuse.monitor.rail import BRIDGED_CELLS, PROMINENT, Rail, summit
 
 LEAST_CELLS = 4  # 20 m
 PEAKED = 2  # of a band's excess, over that of the others
 SCATTER = 3  # by which that must be more in a single cell
 HYSTERESIS = 0.4  # of the limit's power, down to which a stretch goes on
+FAINT = 1e-3  # of the power further in
 MOSTLY = 0.5
 CLEARLY = np.log(1.25)
 
@@ -61,6 +62,19 @@ class Patch:
         ours, theirs = np.median(self.rail.ratios[shared, [self.band, other.band]], axis=0)
         return bool(ours < STANDS_OUT * theirs)
 
+    def rises(self) -> bool:
+        """Whether it is a peak as it was recorded too: above where the slope of the longer waves would lead.
+
+        The bend that the wheel's contact patch makes can stand out from a background that is slightly off.
+        """
+        logs = np.log(self.rail.as_recorded(self.rows).clip(min=1e-30))
+        longer = np.arange(max(self.band - PEAK - OCTAVE, 0), max(self.band - PEAK, 0))
+        longer = longer[np.isfinite(logs[longer])]
+        if len(longer) < THIRD:  # at the end of the spectrum, it must fall away on the other side
+            return not logs[self.band] - logs[min(self.band + PEAK + 1, BANDS - 1)] < np.log(STANDS_OUT)
+        slope = min(np.polyfit(longer, logs[longer], 1)[0], 0) if len(longer) > 2 * THIRD else 0
+        return not logs[self.band] - np.median(logs[longer] + slope * (self.band - longer)) < np.log(PROMINENT)
+
     def holds(self, others: list["Patch"]) -> bool:
         """Whether one of them is a part of it."""
         alike = [other.span for other in others if abs(other.band - self.band) <= THIRD]
@@ -105,9 +119,10 @@ def _connected(rail: Rail, is_marked: np.ndarray) -> list[Patch]:
         is_own = labels[span, bands] == label
         strongest = bands.start + int((np.log(rail.ratios[span, bands].clip(min=1)) * is_own).sum(axis=0).argmax())
         if is_own.any(axis=1).sum() >= LEAST_CELLS and _is_peak(rail, span, strongest):
-            band = _summit(mean_spectrum(rail.latest[span]) - rail.background, strongest)
+            band = summit(mean_spectrum(rail.latest[span]) - rail.background, strongest)
             worst = float(np.sort(rail.levels[span, band])[-LEAST_CELLS])
             found.append(Patch(rail, _trimmed(span, rail.levels[span, band]), band, worst))
+    found = [patch for patch in found if patch.rises()]
     return sorted(found, key=lambda patch: -np.log(rail.ratios[patch.span, patch.band].clip(min=1)).sum())
 
 
@@ -125,14 +140,13 @@ def _is_peak(rail: Rail, span: slice, band: int) -> bool:
 
 
 def _trimmed(span: slice, levels: np.ndarray) -> slice:
-    """Without an end cell that only overhears its neighbour, since frames overlap."""
-    first, last = (int(STANDS_OUT * ends[0] < np.median(ends[1:LEAST_CELLS])) for ends in (levels, levels[::-1]))
-    return slice(span.start + first, span.stop - last)
+    """Without the end cells that only overhear their neighbours, since frames overlap."""
 
+    def overhearing(ends: np.ndarray) -> int:
+        faint = int(np.argmax(ends[: LEAST_CELLS + 1] >= FAINT * np.median(ends[: 3 * LEAST_CELLS])))
+        return max(faint, int(STANDS_OUT * ends[0] < np.median(ends[1:LEAST_CELLS])))
 
-def _summit(excess: np.ndarray, band: int) -> int:
-    first = max(band - THIRD // 2, 0)
-    return first + int(np.nan_to_num(excess[first : band + THIRD // 2 + 1], nan=-np.inf).argmax())
+    return slice(span.start + overhearing(levels), span.stop - overhearing(levels[::-1]))
 
 
 def _apart(found: list[Patch], taken: list[Patch]) -> list[Patch]:

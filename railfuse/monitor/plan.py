@@ -136,7 +136,7 @@ def _described(patch: Patch, keeps_wavelength: bool) -> dict:
     notes: list[str] = []
     row |= _extent(now, line.has_speeds) | _outlook(cells, row, notes)
     if rail.throughout[patch.bands].any() and len(rail.places[patch.span]) >= WHOLE_RAIL * len(rail.places):
-        other_cause = "a wavy wheel" if keeps_wavelength else "a resonance of this track"
+        other_cause = "a wavy wheel" if keeps_wavelength or rail.law.may_learn else "a resonance of this track"
         notes.append(f"all along the rail, as {other_cause} would be too")
     return row | {"note": "; ".join(notes)}
 

@@ -13,7 +13,7 @@ from railfuse.methods.lwvaf.background import STANDS_OUT, averaged, quiet_level
 from railfuse.methods.lwvaf.speeds import SpeedLaw
 from railfuse.monitor.distance import CELL_M
 from railfuse.monitor.line import Line
-from railfuse.monitor.places import NOWHERE, cell_places, runs_of
+from railfuse.monitor.places import NOWHERE, cell_places, latest, runs_of
 from railfuse.monitor.profile import RECORDING, Profile
 
 SLEEPERS_MM = (500, 760)
@@ -25,6 +25,12 @@ BRIDGED_CELLS = 6  # a grinder does not lift for less
 APART = 1 << 32  # places between recordings that have no position
 
 
+def summit(powers: np.ndarray, band: int) -> int:
+    """The highest band near that one. Sums over five bands hold a narrow peak wherever it lies among them."""
+    first = max(band - PEAK // 2, 0)
+    return first + int(np.nan_to_num(powers[first : band + PEAK // 2 + 1], nan=-np.inf).argmax())
+
+
 @dataclass
 class Rail:
     """One rail of one section. Its spectra are squared levels at the usual speed.
@@ -32,7 +38,8 @@ class Rail:
     Parameters
     ----------
     section, side, line, law : which, and how it is understood.
-    cells : every cell since its last grinding, in order of `place` and `run`.
+    profile : the whole survey's.
+    cells : every cell since its last grinding, in order of `place` and `run`, with its `row` in the profile.
     spectra, trusted : (cells, bands). A band that a cell could not judge is NaN.
     quiet : (bands,), its own smoothest track, at any date.
     was_ground : whether it has been measured after a grinding.
@@ -42,6 +49,7 @@ class Rail:
     side: str
     line: Line
     law: SpeedLaw
+    profile: Profile
     cells: pd.DataFrame
     spectra: np.ndarray
     trusted: np.ndarray
@@ -54,7 +62,9 @@ class Rail:
         speeds = cells["speed_kmh"].to_numpy()
         converted = law.convert(profile.spectra(line.main, rows), speeds)
         spectra = line.squared_levels(np.where(converted.blind, np.nan, converted.powers))
-        cells = cells.assign(run=runs_of(cells), place=cell_places(cells), gain=profile.gains[rows, line.main])
+        cells = cells.assign(
+            run=runs_of(cells), place=cell_places(cells), row=rows, gain=profile.gains[rows, line.main]
+        )
         is_placed = cells["place"] != NOWHERE
         own_places = -APART * (cells.groupby(RECORDING).ngroup() + 1) + (cells["travelled"] // CELL_M).astype(np.int64)
         cells["place"] = cells["place"].where(is_placed, own_places)
@@ -63,7 +73,9 @@ class Rail:
         kept = cells[counts].sort_values(["place", "run"]).index
         was_ground = bool(ground) and bool((cells["date"] > min(ground)).any())
         own = cells.loc[kept].reset_index(drop=True), spectra[kept], converted.trusted[kept]
-        return cls(cells["section"][0], cells["side"][0], line, law, *own, quiet_level(averaged(spectra)), was_ground)
+        return cls(
+            cells["section"][0], cells["side"][0], line, law, profile, *own, quiet_level(averaged(spectra)), was_ground
+        )
 
     @cached_property
     def firsts(self) -> np.ndarray:
@@ -158,7 +170,13 @@ class Rail:
         for band in np.argsort(-heights)[: np.count_nonzero(heights > PROMINENT)]:
             if all(abs(band - other) > 2 * THIRD for other in bands):
                 bands.append(int(band))
-        return bands
+        return [summit(self.quiet, band) for band in bands]
+
+    def as_recorded(self, rows: slice) -> np.ndarray:
+        """(bands,): the median of those cells' last run, with no background or speed taken out."""
+        cells = latest(self.cells.iloc[rows])
+        spectra = self.line.squared_levels(self.profile.spectra(self.line.main, cells["row"].to_numpy()))
+        return pd.DataFrame(band_means(spectra)).median().to_numpy()
 
     def shortest_mm(self) -> float:
         """Of the wavelengths that most of it was measured at."""

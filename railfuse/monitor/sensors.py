@@ -25,6 +25,8 @@ LOUDER_PART = 0.9
 LEAST_CELLS = 20  # of a recording that is a pass of its own; shorter ones are judged with their run
 JUDGED_CELLS = 400
 FREQUENCIES = BANDS + 2 * STEPS  # for speeds up to 1,000 km/h
+CLIPPED_CELLS = 8
+ROUNDING = 1e-6
 LEAST_STOP_S = 5
 STEADY_KMH = 0.01  # a measured speed varies by more
 
@@ -82,6 +84,8 @@ def check_levels(new: Profile, earlier: Profile | None, channels: list[str], sta
             if np.isnan(outline.level) or above < -(OTHER_UNIT_DB if stated[channel] else DEAD_DB):
                 new.powers[rows, channel] = np.nan
                 notes.append(f"{name} seems dead in {_described(new.cells, rows)}, which is left out.")
+            elif _is_clipped(new.extremes[rows, channel]) and not abs(above) > OTHER_UNIT_DB:
+                notes.append(f"{name} is clipped in {_described(new.cells, rows)}, so its highest levels read too low.")
             elif abs(above) > OTHER_UNIT_DB and not stated[channel]:
                 raise UserError(
                     f"{name} reads about {10 ** (abs(above) / 20):.2g} times {'more' if above > 0 else 'less'} in "
@@ -125,6 +129,12 @@ def _is_silent(profile: Profile, rows: np.ndarray, channel: int) -> np.ndarray:
     speeds = profile.cells["speed_kmh"].to_numpy()[rows]
     by_speed = MOST_DB_A_DECADE * np.log10(speeds.max() / speeds)
     return ~(levels + by_speed > np.nanquantile(levels, LOUDER_PART) - SILENT_DB)
+
+
+def _is_clipped(extremes: np.ndarray) -> bool:
+    """Whether many cells span exactly the widest range."""
+    ranges = np.ptp(extremes, axis=1)
+    return bool(np.count_nonzero(ranges > (1 - ROUNDING) * ranges.max()) >= CLIPPED_CELLS)
 
 
 def _described(cells: pd.DataFrame, rows: np.ndarray) -> str:

@@ -24,6 +24,7 @@ def verdict(survey: Survey, plan: Plan) -> list[str]:
     stretches = plan.stretches
     is_over = stretches["worst"] >= stretches["limit"]
     unknown = _unknowns(survey, plan)
+    has_sleepers = any(rail.sleepers.any() for rail in plan.rails)
     if is_over.any():
         metres = (stretches["end"] - stretches["start"])[is_over].sum()
         length = f", {metres:,.0f} m of rail in all" if metres else ""
@@ -34,7 +35,8 @@ def verdict(survey: Survey, plan: Plan) -> list[str]:
     elif not plan.rails:
         answer = "Every rail has been ground since it was last measured."
     else:
-        answer = "Nothing needs grinding" + (" yet." if len(stretches) else ".")
+        proviso = ", if the long wave all along the rail is the sleepers'" if has_sleepers else ""
+        answer = f"Nothing needs grinding{' yet' if len(stretches) else ''}{proviso}."
     sentences = [answer]
     if not is_over.all():
         sentences.append(f"{_stretches((~is_over).sum())} will reach the limit within a year.")
@@ -42,7 +44,7 @@ def verdict(survey: Survey, plan: Plan) -> list[str]:
         sentences.append(f"Slight corrugation, under the limit: {_stretches(plan.slight)}.")
     if plan.resonances:
         sentences.append(f"Left out as resonances, since they keep their frequency: {_stretches(plan.resonances)}.")
-    if any(rail.sleepers.any() for rail in plan.rails):
+    if has_sleepers:
         sentences.append("A wave of 500 to 760 mm that is there all along is taken for the sleepers.")
     return sentences + unknown + survey.warnings
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.ndimage
 import scipy.signal
 from track import RATE, START, drive, ground, ramp, resonator, save, steady
 
@@ -56,7 +57,7 @@ def test_clean_track_has_no_stretch_and_a_line_corrugated_throughout_is_one(moni
     speeds = ramp(30, 80, 1000), ramp(80, 30, 1000)
     kilometres = 20 if vehicle == "welded" else 2
     clean = monitor([(drive(speeds[km % 2], (), km, 1000 * km, **VEHICLES[vehicle]), {}) for km in range(kilometres)])
-    assert clean.stretches.empty and "Nothing needs grinding." in clean.out
+    assert clean.stretches.empty and "Nothing needs grinding" in clean.out
 
     found = monitor([(drive(speeds[0], [(-5, 1005, 45, 8)], **VEHICLES[vehicle]), {})]).stretches
     np.testing.assert_allclose(found[["start", "end"]] - START, [[0, 1000]], atol=10)
@@ -160,3 +161,16 @@ def test_the_real_corrugated_kilometre_and_each_kilometre_alone(railfuse, shared
     for name, rows in manifest.groupby("label"):
         rows.to_csv(f"{name}.csv", index=False)
         assert "Cannot tell" in railfuse("monitor", f"dataset.path={name}.csv").out
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_track_that_is_rougher_in_every_band_here_and_there_is_not_corrugated(monitor, seed):
+    run = drive(ramp(30, 80, 3000), seed=seed)
+    roughness = scipy.ndimage.gaussian_filter1d(np.random.default_rng(seed).normal(size=300), 4)
+    run["acc"] *= np.exp(0.5 * np.interp(run["Distance"] - START, 10 * np.arange(300), roughness / roughness.std()))
+    assert monitor([(run, {})]).stretches.empty
+
+
+def test_a_patch_that_drowns_the_background_at_its_speeds_teaches_no_speed_law(monitor):
+    found = monitor([(drive(ramp(30, 80, 800), [(100, 300, 45, 30)], rough_um=0, noise=1e-3), {})]).stretches
+    assert found["level"].item() == pytest.approx(30, rel=0.1)

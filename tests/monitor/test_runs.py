@@ -166,3 +166,9 @@ def test_a_recording_is_known_by_its_content(monitor, railfuse):
 )
 def test_bad_settings_are_refused(railfuse, setting, cause):
     railfuse(*save("line", [(drive(steady(60, 100)), {})]), setting).refused(cause)
+
+
+def test_a_clipped_sensor_is_reported(monitor):
+    run = drive(steady(70, 500), [PATCH])
+    assert "clipped" not in monitor([(run, {})]).out
+    assert "vibration is clipped in run0.npz" in monitor([(run | {"acc": run["acc"].clip(-40, 40)}, {})]).out

@@ -26,6 +26,7 @@ RESONANT = 2
 TOLERANCE = 1.6  # by which the background may contradict the physics
 BLINDING = 10  # of the noise, to the background at the usual speed
 
+MOST_MISFIT = np.log(1.4)  # beyond it, the track differs too much from speed to speed to learn a law from
 QUIET_QUANTILE = 0.1
 TELLING_SPAN = 1.25  # of the speeds, from which a wavelength can be told from a frequency
 SPEED_STEP = 2  # narrow bands by which one class of speeds differs from the next
@@ -103,6 +104,7 @@ class Background:
     lowest : the place of the first frequency among the wavelength bands at that speed; 0 or less.
     levels, slopes : (frequencies,), the log of the power at that speed, and its exponent in speed. NaN if never seen.
     span : the highest speed that it was fitted on, over the lowest.
+    misfit : how far the whole spectrum at each speed lies from the law, as the RMS of a logarithm.
     """
 
     speed_kmh: float
@@ -110,6 +112,7 @@ class Background:
     levels: np.ndarray
     slopes: np.ndarray
     span: float
+    misfit: float = 0.0
 
     @classmethod
     def of(cls, spectra: np.ndarray, speeds: np.ndarray, usual: float) -> "Background":
@@ -128,7 +131,8 @@ class Background:
             table.append(quiet_level(band_means(averaged(np.where(moved > 0, moved, np.nan)), SMOOTHED)))
         centres = np.array([np.median(log_speeds[rows]) for rows in classes])
         levels, slopes = _power_laws(np.log(table), centres)
-        return cls(usual, lowest, levels, slopes, float(np.exp(np.ptp(centres))))
+        offsets = np.nanmedian(np.log(table) - levels - slopes * centres[:, None], axis=1)
+        return cls(usual, lowest, levels, slopes, float(np.exp(np.ptp(centres))), float(offsets.std()))
 
     @property
     def tells(self) -> bool:
@@ -149,7 +153,7 @@ class Background:
         log_speeds, rows = _rounded(speeds, self.speed_kmh)
         here = self.at(self.speed_kmh * np.exp(log_speeds[:, 0]))
         usual = self.at(np.array([self.speed_kmh]))
-        gains, trusted = self._gains(log_speeds, is_axle_box, learn and self.tells)
+        gains, trusted = self._gains(log_speeds, is_axle_box, learn and self.tells and self.misfit < MOST_MISFIT)
         is_noisy = here * gains > BLINDING * usual
         here, scales, gains = (table.astype(np.float32)[rows] for table in (here, usual / here, gains))
         stands_out = band_means(spectra) >= BEYOND_CHANCE * band_means(here)
