@@ -63,8 +63,8 @@ def hour(size: int) -> Commands:
 
 
 def windows(size: int) -> Commands:
-    sound_files(size, 100_000, 128)
-    yield f"monitor, {100_000 * size:,} windows", "monitor dataset.path=manifest.csv"
+    sound_files(size, 10_000, 2000)
+    yield f"monitor, {200 * size:,} km at 2 kHz", "monitor dataset.path=manifest.csv"
 
 
 CASES: dict[str, Callable[[int], Commands]] = {case.__name__: case for case in (pairs, signals, hour, windows)}

@@ -128,7 +128,7 @@ def _described(patch: Patch, keeps_wavelength: bool) -> dict:
         "measured": now["date"].quantile(0.5, "lower"),
     }
     row["level"] = float(np.sqrt(np.nansum(patch.spectrum[patch.bands])))
-    row["worst"] = max(float(np.sqrt(patch.worst)), row["level"])
+    row["worst"] = float(np.sqrt(patch.worst))
     row["limit"] = float(np.sqrt(rail.limits[patch.band]))
     row["frequency_hz"] = line.usual_kmh / KMH * 1000 / patch.wavelength_mm
     if line.has_speeds:

@@ -87,10 +87,12 @@ def check_levels(new: Profile, earlier: Profile | None, channels: list[str], sta
             elif _is_clipped(new.extremes[rows, channel]) and not abs(above) > OTHER_UNIT_DB:
                 notes.append(f"{name} is clipped in {_described(new.cells, rows)}, so its highest levels read too low.")
             elif abs(above) > OTHER_UNIT_DB and not stated[channel]:
+                by_side = " (or left_unit and right_unit)" if new.cells["side"].iloc[rows[0]] else ""
                 raise UserError(
                     f"{name} reads about {10 ** (abs(above) / 20):.2g} times {'more' if above > 0 else 'less'} in "
                     f"{_described(new.cells, rows)} than in other runs, in every band, as if its unit or its sensor "
-                    f"differed; give each row's unit (g, m/s2) in a column {name.partition('.')[0]}_unit, or remove it"
+                    f"differed; give each row's unit, g or m/s2, in a column {name.partition('.')[0]}_unit{by_side}, "
+                    "or remove it"
                 )
     return notes
 

@@ -36,6 +36,7 @@ def by_rail(sheet: Sheet, files: list[str]) -> tuple[Sheet, list[str]]:
     halves = []
     for side in SIDES:
         theirs = [column for column in sheet.cells if any(f"{column}_".startswith(f"{name}_") for name in sided)]
+        theirs += [column for column in sheet.cells if side_of(column) and column.endswith("_unit")]
         half = sheet.cells.drop(columns=[column for column in theirs if side_of(column) != side])
         half = half.rename(columns={column: sideless(column) for column in theirs}).assign(side=side)
         for column, channels in picks.items():

@@ -125,7 +125,12 @@ def test_left_and_right_stay_apart(monitor, layout):
     left, right = (drive(steady(60, 500), [patch], seed) for seed, patch in enumerate([PATCH, (350, 420, 80, 15)]))
     run = {"Left": left.pop("acc"), "Right": right["acc"]} | left
     columns = {"vibration": None, "vibration_unit": None, "acc_l": "run0.npz#Left", "acc_r": "run0.npz#Right"}
-    ran = monitor([(run, columns if layout == "columns" else {})])
+    run["Right"] /= 9.81
+    units = (
+        {"left_unit": "m/s2", "right_unit": "g"} if layout == "channels" else {"acc_l_unit": "m/s2", "acc_r_unit": "g"}
+    )
+    ran = monitor([(run, units | (columns if layout == "columns" else {}))])
+    assert sorted(ran.stretches["level"]) == pytest.approx([8, 15], rel=0.05)
     assert sorted(ran.stretches[["side", "start", "end"]].values.tolist()) == [
         ["left", 10150, 10300],
         ["right", 10350, 10420],
@@ -155,7 +160,7 @@ def test_the_real_corrugated_kilometre_and_each_kilometre_alone(railfuse, shared
     files = manifest["left"].str.removesuffix("#Left")
     manifest.assign(position=files + "#Meter", position_unit="km", speed_kmh=files + "#Speed").to_csv("both.csv")
     railfuse("monitor", "dataset.path=both.csv", "output_dir=both")
-    found = pd.read_csv("both/stretches.csv").query("end > 1230")
+    found = pd.read_csv("both/stretches.csv")
     assert sorted(found["side"]) == ["left", "right"] and found["wavelength_mm"].between(225, 275).all()
     assert found["start"].between(1990, 2010).all() and (found["end"] > 2900).all()
     for name, rows in manifest.groupby("label"):
