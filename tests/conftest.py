@@ -49,6 +49,7 @@ def railfuse(capsys, monkeypatch):
                 patch.setattr(tracking, "try_mirror", lambda run: "")
             if not figures:
                 patch.setattr("railfuse.reporting.report._section", lambda *_, **__: None)
+                patch.setattr("railfuse.reporting.track_report.write_track_report", lambda *_: None)
             code = cli.main(list(map(str, arguments)))
         return Ran(code, *capsys.readouterr())
 

@@ -25,7 +25,7 @@ MOST_READINGS = 2_000_000  # of a speed or a position: 50 a second for ten hours
 SUFFIXES = set(signals.OPENERS) | IMAGES
 CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#(.*))?", re.IGNORECASE)
 WITH_CHANNEL = re.compile(r".+\.[A-Za-z]\w{0,7}#.+")
-LONGEST_PATH = 200
+LONGEST_PATH = 250  # bytes
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def looks_like_file(cell: str) -> bool:
 
 
 def is_file(cell: str, folder: Path) -> bool:
-    return len(cell) < LONGEST_PATH and (folder / parts_of(cell)[0]).is_file()
+    return len(cell.encode()) < LONGEST_PATH and (folder / parts_of(cell)[0]).is_file()
 
 
 def _titled(name: str, channel: Channel) -> str:

@@ -21,9 +21,8 @@ class Monitored:
 
 
 @pytest.fixture
-def monitor(railfuse, monkeypatch):
-    """The command on `track` runs, without its page."""
-    monkeypatch.setattr("railfuse.reporting.track_report.write_track_report", lambda *_: None)
+def monitor(railfuse):
+    """The command on `track` runs."""
     numbers = itertools.count()
 
     def run(runs, *settings):

@@ -86,7 +86,8 @@ def test_a_bare_manifest_is_enough(railfuse):
     command = line("all", [1])
     edit("all/manifest.csv", lambda table: table[["vibration", "rate"]])
     assert (
-        "A1.npz, 10 to 15 s" in railfuse(*command, "output_dir=out").out and not Path("out/change_rates.csv").exists()
+        "A1.npz, 10 to 15 s" in railfuse(*command, "output_dir=out", figures=True).out
+        and not Path("out/change_rates.csv").exists()
     )
     railfuse(*command, "grindings=ground.csv").refused("need a date")
 

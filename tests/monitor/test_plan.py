@@ -147,7 +147,7 @@ def test_without_a_speed_a_stretch_has_a_time_and_a_frequency(monitor):
 
 def test_the_page_has_the_plan_and_the_papers_figures(railfuse, tmp_path):
     runs = [(drive(steady(60, 400), [PATCH]), {}), (drive(steady(60, 400), [(*PATCH[:3], 4)], 1), APRIL)]
-    assert railfuse(*save("line", runs), ground(), "output_dir=out").code == 0
+    assert railfuse(*save("line", runs), ground(), "output_dir=out", figures=True).code == 0
     page = (tmp_path / "out/report.html").read_text()
     assert page.index("1 stretch needs grinding") < page.index("K10+150 to K10+300") < page.index("<figure>")
     drawn = {"along_track", "spectra", "indicator", "trends", "before_after", "signals", "spectrograms", "sensitivity"}

@@ -119,5 +119,5 @@ def test_a_placed_survey_of_format_1_goes_on_as_it_would_have(railfuse):
     for name, columns in (("change_rates", ["change_rate", "auc"]), ("ranking", ["lwvaf"])):
         found, recorded = (pd.read_csv(f"{folder}/{name}.csv")[columns] for folder in ("survey_may", "expected"))
         pd.testing.assert_frame_equal(found, recorded, atol=1e-5)
-    railfuse("monitor", "model=survey_may", "dataset.path=data", "output_dir=whole")
+    railfuse("monitor", "model=survey_may", "dataset.path=data", "output_dir=whole", figures=True)
     assert len(pd.read_csv("whole/features.csv")) == 36 and pd.read_csv("whole/stretches.csv")["growth"].item() > 0.3
