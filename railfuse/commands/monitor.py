@@ -8,6 +8,7 @@ from railfuse.commands.config import single
 from railfuse.commands.request import Request, command_line
 from railfuse.errors import NotApplicable, UserError, listing, require
 
+ALL_CORES = -1
 FIXED_BY_MODEL = ("method", "ablation", "dataset.window_s", "dataset.modalities", "dataset.max_rate")
 
 
@@ -25,6 +26,8 @@ def run(arguments: list[str]) -> int:
             require(not fixed, f"{key} is fixed by model=, so that months stay comparable; leave one of them out")
 
     limit, margin_db = (_number(config.settings, name) for name in ("limit", "margin_db"))
+
+    import scipy.fft
 
     from railfuse.commands.building import build, build_method
     from railfuse.data.summary import describe
@@ -58,7 +61,8 @@ def run(arguments: list[str]) -> int:
             grindings = next(dataset.sheet([]).folder.glob("grindings.csv"), None)
         try:
             survey.model.usable(batch.samples)
-            survey.add(batch, grindings, mode, _names(config.settings["axle_box"]))
+            with scipy.fft.set_workers(ALL_CORES):
+                survey.add(batch, grindings, mode, _names(config.settings["axle_box"]))
         except NotApplicable as error:
             raise UserError(f"lwvaf {error}") from error
         plan = Plan.of(survey)

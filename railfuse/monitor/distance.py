@@ -20,7 +20,7 @@ SHORTEST_FRAME_M = 2
 LEAST_WAVES = 8  # in a frame
 IMPACT_M = 1
 IMPACT_POWER = 3  # times that of the track around it
-MOST_POINTS = 1 << 19  # read at a time
+MOST_POINTS = 1 << 18  # read at a time
 MOST_CELLS = 256  # at a time
 OVERSAMPLING = 6  # points a cycle, at which straight lines between them lose little
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import safetensors.numpy
+from threadpoolctl import threadpool_limits
 
 from railfuse.data.motion import Motion
 from railfuse.data.windows import Stream, unbroken
@@ -51,7 +52,7 @@ class Profile:
         ]
         if not work:
             return None
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+        with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
             cells, powers, extremes = zip(
                 *threads.map(partial(_measured, streams), *zip(*work, strict=True)), strict=True
             )

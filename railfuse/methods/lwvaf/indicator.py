@@ -171,11 +171,14 @@ class Indicator(Method):
         self.speed_kmh_ = usual_speed(speeds) if has_speeds and not self.band_hz else 0.0
         self.is_steady_ = bool(speeds.max() <= STEADY * speeds.min())
         self.speed_laws_ = []
-        self.bands_ = {name: self._bands(samples, name) for name in samples.modalities}
         feeling = [name for name in samples.modalities if role(name) == "vibration"]
-        if self.speed_kmh_ and feeling:  # the waves are the rail's, and a microphone also hears the train
-            for name in self.bands_.keys() - feeling:
-                self.bands_[name][:] = self.bands_[feeling[0]][0]
+        # Wavelengths are the rail's, and a microphone also hears the train, so it takes the vibration's band.
+        searched = feeling if self.speed_kmh_ and feeling else list(samples.modalities)
+        found = {name: self._bands(samples, name) for name in searched}
+        self.bands_ = {
+            name: found[name] if name in found else np.tile(found[feeling[0]][0], (len(signal.channels), 1))
+            for name, signal in samples.modalities.items()
+        }
         self.channels_ = [channel for name, m in samples.modalities.items() for channel in m.channel_names(name)]
         self.names_ = [f"{channel}_{feature}" for channel in self.channels_ for feature in levels.NAMES]
 
