@@ -98,7 +98,8 @@ def test_a_killed_monitor_leaves_its_folder_free(railfuse):
         time.sleep(0.005)
     os.kill(process.pid, signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL
-    assert railfuse(*command).code == 0 and Path("out/report.html").exists() and not Path("out", DRAFT).exists()
+    assert railfuse(*command, figures=True).code == 0
+    assert Path("out/report.html").exists() and not Path("out", DRAFT).exists()
 
 
 def test_ctrl_c_says_what_is_true_of_each_command(railfuse, monkeypatch):
