@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 
 from railfuse.features.levels import NAMES
 from railfuse.monitor.grindings import Pair
-from railfuse.monitor.places import comparable_places
+from railfuse.monitor.places import LEAST_DAYS, comparable_places
 
 DRAWS = 1000
 MOST_BLOCKS = 200
@@ -40,6 +40,14 @@ def why_not(one: pd.DataFrame, other: pd.DataFrame) -> str:
     if not np.isclose(one["gain"].median(), other["gain"].median(), rtol=1e-4):
         return f"{NOT_COMPARABLE}: the sensor changed"
     return f"{NOT_COMPARABLE}: {one['speed_kmh'].median():.0f} against {other['speed_kmh'].median():.0f} km/h"
+
+
+def growth_notes(growth: float, rows: pd.DataFrame) -> list[str]:
+    """Why `growth` is blank, where the runs in `rows` lie far enough apart to have given one."""
+    if np.isnan(growth) and rows["date"].max() - rows["date"].min() >= pd.Timedelta(days=LEAST_DAYS):
+        is_newest = rows["run"] == rows["run"].max()
+        return [why_not(rows[~is_newest], rows[is_newest])]
+    return []
 
 
 def _change(pair: Pair, source: str, features: list[str]) -> dict:

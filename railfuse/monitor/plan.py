@@ -9,12 +9,12 @@ from railfuse.data.motion import KMH
 from railfuse.data.places import chainage
 from railfuse.features import wavelengths
 from railfuse.features.wavelengths import THIRD
-from railfuse.monitor.changes import why_not
+from railfuse.monitor.changes import growth_notes
 from railfuse.monitor.condition import RULE_OF_THUMB_REACH, speed_laws
 from railfuse.monitor.distance import CELL_M
 from railfuse.monitor.grindings import dates_for
 from railfuse.monitor.patches import Patch, mean_spectrum, patches
-from railfuse.monitor.places import LEAST_DAYS, MONTH, RAIL, history, latest, slope_a_month
+from railfuse.monitor.places import MONTH, RAIL, history, latest, slope_a_month
 from railfuse.monitor.rail import Rail
 from railfuse.monitor.survey import Survey
 
@@ -171,9 +171,7 @@ def _outlook(cells: pd.DataFrame, row: dict, notes: list[str]) -> dict:
     runs = history(cells)
     rises = np.sqrt(runs["value"] / runs["newest"]).astype(float)
     rate = slope_a_month(runs["date"], np.log(rises))
-    if np.isnan(rate) and cells["date"].max() - cells["date"].min() >= pd.Timedelta(days=LEAST_DAYS):
-        is_newest = cells["run"] == cells["run"].max()
-        notes.append(why_not(cells[~is_newest], cells[is_newest]))
+    notes.extend(growth_notes(rate, cells))
     if row["worst"] >= row["limit"]:
         has_been_over = (rises * row["worst"] >= row["limit"])[::-1].cummin()[::-1]
         since = min([*runs.loc[has_been_over, "date"], row["measured"]])

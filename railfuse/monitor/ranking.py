@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data.places import chainage
-from railfuse.monitor.changes import as_compared, why_not
+from railfuse.monitor.changes import as_compared, growth_notes
 from railfuse.monitor.distance import CELL_M
 from railfuse.monitor.grindings import dates_for
-from railfuse.monitor.places import LEAST_DAYS, NOWHERE, RAIL, by_place, history, latest, slope_a_month
+from railfuse.monitor.places import NOWHERE, RAIL, by_place, history, latest, slope_a_month
 
 ROUGHEST_M = 50
 ROUGHEST_S = 5
@@ -43,10 +43,7 @@ def _state(placed: pd.DataFrame) -> dict:
     now = latest(placed)
     runs = history(placed.assign(value=placed["lwvaf"]))
     growth = slope_a_month(runs["date"], runs["value"] - runs["newest"])
-    notes = []
-    if np.isnan(growth) and placed["date"].max() - placed["date"].min() >= pd.Timedelta(days=LEAST_DAYS):
-        is_newest = placed["run"] == placed["run"].max()
-        notes.append(why_not(placed[~is_newest], placed[is_newest]))
+    notes = growth_notes(growth, placed)
     is_older = now["run"] < now["run"].max()
     if now["date"].notna().all() and is_older.mean() > NOTABLE_SHARE:
         notes.append(f"{is_older.mean():.0%} of it last measured by {now.loc[is_older, 'date'].max():%Y-%m-%d}")
