@@ -11,5 +11,7 @@ defaults:
   - task: classify
   - experiment: null
 
+tune: {} # by a method's setting, a list or {low, high, log} to choose from inside each training set
+tune_budget: null # the most candidates to try; by default all of the lists, or 20 with a range
 variant: {} # an experiment's settings, for each of its methods that has them
-published: {} # an experiment's published accuracies, by method or ablation
+published: {} # an experiment's published figures, by method or ablation: an accuracy, or several by metric

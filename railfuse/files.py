@@ -46,7 +46,7 @@ def safe_name(text: str) -> str:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -54,7 +54,22 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    """Write a table, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    write_text(path, _as_csv(table))
+
+
+def append_row(path: Path, row: dict[str, Any]) -> bool:
+    """Add a row to a table that `write_csv` wrote, if there is one and it has the columns."""
+    import pandas as pd
+
+    columns = pd.read_csv(path, nrows=0).columns if path.is_file() else []
+    if not set(row) <= set(columns):
+        return False
+    write_text(path, path.read_text(encoding="utf-8") + _as_csv(pd.DataFrame([row], columns=columns), header=False))
+    return True
+
+
+def _as_csv(table: "pd.DataFrame", header: bool = True) -> str:
+    """With an apostrophe before any text that a spreadsheet would run as a formula."""
 
     def as_text(cell: Any) -> Any:
         return re.sub(FORMULA, "'", cell) if isinstance(cell, str) else cell
@@ -63,8 +78,7 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     for name in table.select_dtypes(exclude=["number", "bool", "datetime"]):
         changed = {cell: as_text(cell) for cell in table[name].dropna().unique() if as_text(cell) != cell}
         safe[name] = table[name].replace(changed) if changed else table[name]
-    with replacing(path) as draft:
-        safe.rename(columns=as_text).to_csv(draft, index=False, lineterminator="\n")
+    return safe.rename(columns=as_text).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def digest(*parts: Any) -> str:

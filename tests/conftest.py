@@ -9,9 +9,11 @@ import pytest
 from fakes import save_tiny_backbone
 
 from railfuse import cli
+from railfuse.reporting import report
 from railfuse.runs import tracking
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+DRAW_SECTIONS = report._sections
 
 
 @pytest.fixture(autouse=True)
@@ -46,9 +48,9 @@ def railfuse(capsys, monkeypatch):
     def run(*arguments, mlflow=False, figures=False):
         with monkeypatch.context() as patch:
             if not mlflow:
-                patch.setattr(tracking, "try_mirror", lambda run: "")
+                patch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
+            patch.setattr(report, "_sections", DRAW_SECTIONS if figures else lambda *_: None)
             if not figures:
-                patch.setattr("railfuse.reporting.report._section", lambda *_, **__: None)
                 patch.setattr("railfuse.reporting.track_report.write_track_report", lambda *_: None)
             code = cli.main(list(map(str, arguments)))
         return Ran(code, *capsys.readouterr())
@@ -58,7 +60,12 @@ def railfuse(capsys, monkeypatch):
 
 @pytest.fixture
 def no_mirror(monkeypatch):
-    monkeypatch.setattr(tracking, "try_mirror", lambda run: "")
+    monkeypatch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(report, "_sections", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

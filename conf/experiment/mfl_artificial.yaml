@@ -9,4 +9,7 @@ hydra:
     params:
       method: pso_rbf,rbf,mlp,pnn,svm,ga_svm,random_forest
 
-published: { pso_rbf: 0.875, rbf: 0.70 }
+# Its MCC may be the binary one averaged over classes, which is not ours, and so is left out.
+published:
+  pso_rbf: { accuracy: 0.875, f1: 0.817, kappa: 0.818 }
+  rbf: { accuracy: 0.70, f1: 0.645, kappa: 0.573 }

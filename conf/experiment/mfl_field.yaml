@@ -16,4 +16,6 @@ variant:
   particles: 15
   class_weights: { shelling: 1.5 }
 
-published: { pso_rbf: 0.80, rbf: 0.60 }
+published:
+  pso_rbf: { accuracy: 0.80, f1: 0.797, kappa: 0.732 }
+  rbf: { accuracy: 0.60, f1: 0.595, kappa: 0.463 }

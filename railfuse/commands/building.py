@@ -18,6 +18,7 @@ from railfuse.tasks import Task
 
 if TYPE_CHECKING:
     from railfuse.methods.base import Method
+    from railfuse.methods.tuning import Tuning
 
 TARGET = "_target_"
 BASES = {"dataset": Manifest, "split": Protocol, "task": Task}
@@ -53,6 +54,17 @@ def build_method(node: Mapping[str, Any]) -> "Method":
         }
         method = method.with_settings(_checked_all("method", ours, type(method)) | tuples)
     return method
+
+
+def build_tuning(space: Mapping[str, Any], budget: int | None, node: Mapping[str, Any]) -> "Tuning":
+    """Each listed value is checked and converted as it would be in the method's own `node`."""
+    from railfuse.methods.tuning import Range, Tuning
+
+    tuning = Tuning.of(space, budget)
+    for name, choices in tuning.for_method(build_method(node)).space.items() if tuning else ():
+        if not isinstance(choices, Range):
+            tuning.space[name] = [build_method({**node, name: value}).settings()[name] for value in choices]
+    return tuning
 
 
 def defaults(group: str, node: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:

@@ -19,7 +19,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from railfuse.commands.request import Request, is_hydras, parsed, swept_values
+from railfuse.commands.request import TUNE, Request, is_hydras, parsed, swept_values
 from railfuse.commands.usage import CONF, options
 from railfuse.errors import UserError, require, suggest
 from railfuse.options import Options
@@ -198,7 +198,10 @@ class Composer:
         keys = set(_keys(tree))
         self._known |= keys
         for key, value in overrides.items():
-            if key in keys or (key.startswith("ablation.") and "ablation" in tree):
+            if key.startswith(TUNE) and "tune" in tree:  # whether any method has it is seen once all are built
+                tree.tune[key.removeprefix(TUNE).removeprefix("method.")] = value
+                self._known.add(key)
+            elif key in keys or (key.startswith("ablation.") and "ablation" in tree):
                 OmegaConf.update(tree, key, value)
 
 

@@ -13,6 +13,7 @@ def run(arguments: list[str]) -> int:
         require(source.is_dir(), f"{source} is no folder; give the output_dir of a run")
 
     from railfuse.reporting.report import write_report
+    from railfuse.reporting.summaries import summary_tables
     from railfuse.reporting.tables import as_text
     from railfuse.results.comparison import compare
     from railfuse.results.joining import join
@@ -24,5 +25,5 @@ def run(arguments: list[str]) -> int:
     require(comparisons, "these runs have no finished trial; train first")
     with fresh_folder(named[-1] if named else None, "report") as folder:
         write_report(folder.draft, comparisons, [source.record().command for source in runs])
-    print(f"{as_text(comparisons)}\n\nResults and report: {folder.final / 'report.html'}")
+    print(f"{as_text(summary_tables(comparisons))}\n\nResults and report: {folder.final / 'report.html'}")
     return 0

@@ -19,9 +19,10 @@ from railfuse.options import MAX_CONFIGURATIONS
 # These take any text, which Hydra's grammar would otherwise read as lists, numbers or sweeps.
 TEXT = re.compile(
     r"output_dir|model|input|grindings|configuration|backbone|method\.backbone"
-    r"|dataset\.(path|pattern|name|label|group|url)"
+    r"|dataset\.(path|pattern|name|label|group|url)|split\.(by|to)"
 )
 NAMES = ("dataset.modalities", "dataset.features", "trust")  # lists of names, which may look like numbers
+TUNE = "tune."
 SWEEPER = "hydra.sweeper.params"
 TOO_MANY = f"a sweep may have up to {MAX_CONFIGURATIONS:,} configurations; give fewer values"
 
@@ -97,6 +98,8 @@ def swept_values(params: dict[str, Any]) -> dict[str, list[str]]:
 
 
 def choices(key: str, text: str, may_sweep: bool) -> list[str]:
+    if key.startswith(TUNE):
+        return [_to_tune(key, text)]
     is_quoted = re.fullmatch(r"'.*'|\".*\"", text)
     if TEXT.fullmatch(key) and text != "null" and not is_quoted:
         several = may_sweep and key not in ("output_dir", "dataset.pattern") and "," in text and not _exists(text)
@@ -114,6 +117,22 @@ def choices(key: str, text: str, may_sweep: bool) -> list[str]:
     require(len(values) <= MAX_CONFIGURATIONS, TOO_MANY)
     require(values, f"{key}={text} gives no values")
     return values
+
+
+def _to_tune(key: str, text: str) -> str:
+    """Hydra's sweeps as one value: `range(2,8)` and `2,4,8` as lists, and `interval(2,8)` as its ends."""
+    try:
+        override = OverridesParser.create().parse_override(f"{key}={text}")
+    except HydraException as error:
+        raise UserError(f"cannot read {key}={text}; give a list, as in [2,4,8], or interval(2,8)") from error
+    if override.is_interval_sweep():
+        sweep: Any = override.value()
+        return f"{{low:{sweep.start},high:{sweep.end},log:{'log' in sweep.tags}}}"
+    if not override.is_sweep_override():
+        return text
+    values = list(itertools.islice(override.sweep_string_iterator(), MAX_CONFIGURATIONS + 1))
+    require(len(values) <= MAX_CONFIGURATIONS, f"{key} has too many values; give a range, as in interval(2,8)")
+    return f"[{','.join(values)}]"
 
 
 def parsed(text: str) -> Any:

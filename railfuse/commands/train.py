@@ -21,6 +21,7 @@ def run(arguments: list[str]) -> int:
 
     from railfuse.commands.launchers import launch
     from railfuse.commands.progress import Printer
+    from railfuse.reporting.summaries import summary_tables
     from railfuse.reporting.tables import as_text
     from railfuse.runs.evaluation import evaluate_all
 
@@ -30,7 +31,7 @@ def run(arguments: list[str]) -> int:
         command = command_line("train", arguments)
         results = evaluate_all(_configurations(found), command, choices.get("experiment"), launcher, printer)
     if results.comparisons:
-        print(f"\n{as_text(results.comparisons)}\n\nResults and report: {results.report}")
+        print(f"\n{as_text(summary_tables(results.comparisons))}\n\nResults and report: {results.report}")
     if results.models:
         print(f"Fitted on all the data: {results.models[0] if len(found) == 1 else results.models[0].parents[1]}")
     for note in results.notes:
@@ -43,8 +44,9 @@ def run(arguments: list[str]) -> int:
 
 
 def _configurations(found: list[Config]) -> list["Configuration"]:
-    from railfuse.commands.building import build, build_method, checked
+    from railfuse.commands.building import build, build_method, build_tuning, checked
     from railfuse.files import digest
+    from railfuse.results.records import Published
     from railfuse.runs.plan import Configuration
 
     datasets: dict[str, Any] = {}
@@ -62,7 +64,8 @@ def _configurations(found: list[Config]) -> list["Configuration"]:
             name=config.choices["method"],
             switched_off=config.switched_off(),
             swept=config.swept,
-            published=checked("published", config.settings["published"], dict[str, float]),
+            published=checked("published", config.settings["published"], dict[str, Published]),
+            tuning=build_tuning(config.settings["tune"], config.settings["tune_budget"], config.nodes["method"]),
         )
         configurations.append(configuration)
     return configurations

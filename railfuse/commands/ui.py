@@ -22,12 +22,12 @@ def run(arguments: list[str]) -> int:
 
     import psutil
 
-    from railfuse.runs import tracking
+    from railfuse.runs import mlflow_store
 
-    uri = tracking.tracking_uri()
+    uri = mlflow_store.tracking_uri()
     try:
-        with tracking.connect() as (_, experiment):
-            page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+        with mlflow_store.connect() as (client, experiment):
+            page = mlflow_store.comparison_page(client, experiment)
     except Exception as error:
         raise UserError(f"cannot open the MLflow store ({str(error)[:160]}); check MLFLOW_TRACKING_URI") from error
     if uri.startswith("http"):

@@ -18,13 +18,13 @@ def checked(samples: Samples) -> Samples:
     """With exact copies joined, and with `confounds`. Samples from a manifest are returned as they are."""
     if "copy_of" in samples.meta:
         return samples
-    pairs = [pair for modality in samples.modalities.values() for pair in _copies(modality)]
+    pairs = [pair for modality in samples.modalities.values() for pair in exact_copies(modality)]
     samples = replace(samples, meta=with_copies(samples.meta, pairs))
     confounds = [found for name in samples.modalities for found in _confounds(samples, name)]
     return replace(samples, confounds=[*samples.confounds, *confounds])
 
 
-def _copies(modality: Modality) -> list[tuple[int, int]]:
+def exact_copies(modality: Modality) -> list[tuple[int, int]]:
     if modality.kind == "table":
         return table_rows.copies(modality.values())
     return sharing([digest(sample)] if np.ptp(sample) else [] for sample in modality)

@@ -38,7 +38,7 @@ def _resample(entry: cache.Entry, rate: float, new_rate: float) -> cache.Content
             stop = start + BLOCK_POINTS
             yield stream.resample_chunk(entry.read(start, stop) - level, last=stop >= len(entry)) + level
 
-    return blocks(), {}
+    return blocks(), _kept_facts(entry)
 
 
 def _low_pass(entry: cache.Entry, top: float) -> cache.Content:
@@ -58,7 +58,12 @@ def _low_pass(entry: cache.Entry, top: float) -> cache.Content:
             padded = np.pad(values.astype(float), [(reach - before, reach - after), (0, 0)])
             yield (oaconvolve(padded, taps[:, None], "valid", axes=0) + level).astype(np.float32)
 
-    return blocks(), {}
+    return blocks(), _kept_facts(entry)
+
+
+def _kept_facts(entry: cache.Entry) -> dict:
+    """A dead channel stays dead."""
+    return {name: fact for name, fact in entry.facts.items() if name == "idle"}
 
 
 def _level(entry: cache.Entry) -> np.ndarray:

@@ -47,6 +47,7 @@ class Method(BaseEstimator):
     ----------
     kinds, tasks : the kinds of input and the tasks that it takes.
     ablations : for each boolean field that switches a part off, the name of the method without that part.
+    adapts : whether it learns from unlabelled samples of the target too, in `_fit_adapted`.
     classes_ : the columns of `predict_proba`.
     inputs_ : what it was fitted on, to which later input is aligned.
     feature_versions_ : the version of each feature that it was fitted on.
@@ -58,12 +59,17 @@ class Method(BaseEstimator):
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image", "table")
     tasks: ClassVar[tuple[str, ...]] = ("classify",)
     ablations: ClassVar[Mapping[str, str]] = {}
+    adapts: ClassVar[bool] = False
 
     # What a subclass supplies
 
     def _fit(self, samples: Samples) -> None:
         """Learn from `samples.codes`, which run over `classes_`."""
         raise NotImplementedError(f"{type(self).__name__} needs a _fit(samples)")
+
+    def _fit_adapted(self, samples: Samples, target: Samples) -> None:
+        """In place of `_fit`, for a method that `adapts`. The target's samples have no labels, and are never tested."""
+        raise NotImplementedError(f"{type(self).__name__} adapts, so it needs a _fit_adapted(samples, target)")
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
         """(samples, classes). Each row may depend on its own sample alone."""
@@ -114,13 +120,16 @@ class Method(BaseEstimator):
         self.feature_versions_: dict[str, int] = {}
         return samples
 
-    def fit(self, samples: Samples) -> Self:
+    def fit(self, samples: Samples, target: Samples | None = None) -> Self:
         require("label" in samples.meta, "training needs labels")
         samples = self.accept(samples).with_present_classes()
         require(len(samples.classes) > 1, "training needs labels of two classes or more")
         self.classes_ = samples.classes
         with at_versions(self.feature_versions_):
-            self._fit(samples)
+            if target is None:
+                self._fit(samples)
+            else:
+                self._fit_adapted(samples, self.conform(target))
         return self
 
     def conform(self, samples: Samples) -> Samples:

@@ -6,12 +6,41 @@ import numpy as np
 
 from railfuse.data.samples import Samples
 
+NO_ROWS = np.arange(0)
+
 
 class Split(NamedTuple):
     """The indices to learn from, and those to test on. A list of these serves as scikit-learn's `cv=`."""
 
     train: np.ndarray
     test: np.ndarray
+
+
+class Fold(NamedTuple):
+    """One trial's indices and seed.
+
+    `name` is the tested value and `trained_on` the one that was trained on, where a protocol has such. `adapt` are
+    samples of the target that are never tested, and that a method which adapts may see without their labels.
+    """
+
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+    seed: int
+    trained_on: str = ""
+    adapt: np.ndarray = NO_ROWS
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return self.seed, self.trained_on, self.name
+
+    @property
+    def title(self) -> str:
+        return self.title_of(self.name, self.trained_on)
+
+    @staticmethod
+    def title_of(tested: str, trained_on: str) -> str:
+        return f"{trained_on} to {tested}" if trained_on else tested
 
 
 def class_sizes(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ class Grouped(Protocol):
     Parameters
     ----------
     folds : K, unless the rarest class has fewer groups.
+
+    The others are `Protocol`'s.
     """
 
     folds: int = 4

@@ -19,6 +19,8 @@ class Paper(Protocol):
     Parameters
     ----------
     test_share : of each class's samples.
+
+    The others are `Protocol`'s.
     """
 
     test_share: float = USUAL_TEST_SHARE
@@ -28,8 +30,8 @@ class Paper(Protocol):
     def check(self, samples: Samples) -> None:
         require(0 < self.test_share < 1, f"split.test_share must lie between 0 and 1, got {self.test_share}")
 
-    def prepare(self, samples: Samples) -> Samples:
-        return replace(samples, meta=samples.meta.assign(split_group=samples.meta["sample"]))
+    def prepare(self, train: Samples) -> Samples:
+        return replace(train, meta=train.meta.assign(split_group=train.meta["sample"]))
 
     def caption(self, samples: Samples) -> Caption:
         leaky = not samples.meta["split_group"].is_unique or super().caption(samples).leaky

@@ -17,11 +17,11 @@ ONE_LABEL = 0.75  # the share of a column's values that must each have one label
 BY_CHANCE = 0.01
 
 
-def require_choice(samples: Samples) -> None:
+def require_choice(samples: Samples, but: str = "") -> None:
     """Without stated groups each recording is one, which is wrong if some column ties recordings together."""
     if samples.grouping.stated:
         return
-    for column, values, codes in _columns(samples):
+    for column, values, codes in _columns(samples, but):
         if SPECIMEN.fullmatch(column) or _divides_the_classes(values, codes):
             each_row = "row" if samples.metadata is not None and "recording" in samples.metadata else "recording"
             raise UserError(
@@ -30,19 +30,27 @@ def require_choice(samples: Samples) -> None:
             )
 
 
-def leak(samples: Samples, kept_together: np.ndarray) -> str:
-    """How specimens come to lie on both sides, if only samples with the same number are `kept_together`."""
+def leak(samples: Samples, kept_together: np.ndarray, but: str = "") -> str:
+    """How specimens come to lie on both sides, if only samples with the same number are `kept_together`.
+
+    The column `but` is what the split goes by, and so is not looked at.
+    """
+    content = samples.meta.get("copy_of", samples.meta["recording"])
+    if pd.Series(kept_together).groupby(content).nunique().max() > 1:
+        return "a recording or its copy is on both sides"
     is_first = ~samples.meta["recording"].duplicated().to_numpy()
     parts = pd.Series(kept_together[is_first])
     groups = pd.Series(samples.split_groups[is_first])
     # Where the groups are specimens themselves, a column that merely divides the classes is a finer diagnosis.
     are_specimens = samples.grouping.column and _have_one_label(groups, pd.Series(samples.codes[is_first]))
-    for column, values, codes in _columns(samples):
-        is_named = column == "group" or SPECIMEN.fullmatch(column)
+    own_groups = (samples.grouping.column or "recording", groups, pd.Series(samples.codes[is_first]))
+    for column, values, codes in [own_groups, *_columns(samples, but)]:
+        is_named = column in ("group", samples.grouping.column) or SPECIMEN.fullmatch(column)
         if not is_named and (are_specimens or not _divides_the_classes(values, codes)):
             continue
         is_shared = parts[values.index].groupby(values).transform("nunique") > 1
-        if is_shared.any() and _have_one_label(values[is_shared], codes[is_shared]):
+        is_declared = values is groups and SPECIMEN.fullmatch(column)  # though its state may change
+        if is_shared.any() and (is_declared or _have_one_label(values[is_shared], codes[is_shared])):
             shared = values[is_shared].nunique()
             if shared == values.nunique():
                 return f"each {column} is on both sides"
@@ -50,7 +58,7 @@ def leak(samples: Samples, kept_together: np.ndarray) -> str:
     return ""
 
 
-def _columns(samples: Samples) -> list[tuple[str, pd.Series, pd.Series]]:
+def _columns(samples: Samples, but: str) -> list[tuple[str, pd.Series, pd.Series]]:
     """The columns that tie recordings together, likeliest first, with their filled cells and those rows' classes."""
     if samples.metadata is None:
         return []
@@ -58,7 +66,7 @@ def _columns(samples: Samples) -> list[tuple[str, pd.Series, pd.Series]]:
     codes = pd.Series(samples.codes[is_first])
     table = samples.metadata[is_first].reset_index(drop=True)
     found = []
-    others = table.columns.difference(["split", samples.grouping.column or ""], sort=False)
+    others = table.columns.difference(["split", but, samples.grouping.column or ""], sort=False)
     for column in sorted(others, key=lambda name: (name != "group", not SPECIMEN.fullmatch(name))):
         values = blanked(table[column]).str.casefold()
         values = values[values != ""]

@@ -18,27 +18,28 @@ class Estimate(NamedTuple):
     p: float = np.nan
 
 
-def corrected_t(values: np.ndarray, test_to_train: float) -> Estimate:
-    """Nadeau and Bengio's resampled t: the variance of the mean is s² (1/n + test size / training size)."""
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
-        return Estimate(float(values[0]) if len(values) else np.nan)
-    mean = float(values.mean())
-    freedom = len(values) - 1
-    error = np.sqrt(values.var(ddof=1) * (1 / len(values) + test_to_train))
+def from_error(mean: float, error: float, freedom: int) -> Estimate:
+    """Student's t, from a mean's standard error."""
+    if np.isnan(error):
+        return Estimate(mean)
     margin = stdtrit(freedom, 1 - ALPHA / 2) * error
     p = 2 * stdtr(freedom, -abs(mean) / error) if error > ROUNDING else float(abs(mean) < ROUNDING)
     return Estimate(mean, mean - margin, mean + margin, p)
 
 
-def from_draws(mean: float, draws: np.ndarray) -> Estimate:
-    """The percentile bootstrap."""
-    draws = draws[~np.isnan(draws)]
-    if len(draws) < 2:
+def corrected_t(values: np.ndarray, test_to_train: float, mean: float | None = None) -> Estimate:
+    """Nadeau and Bengio's resampled t: the variance of the mean is s² (1/n + test size / training size)."""
+    values = values[~np.isnan(values)]
+    if mean is None:
+        mean = float(values.mean()) if len(values) else np.nan
+    if len(values) < 2:
         return Estimate(mean)
-    low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
-    beyond = min((draws <= 0).sum(), (draws >= 0).sum())
-    return Estimate(mean, low, high, min(2 * (beyond + 1) / (len(draws) + 1), 1.0))
+    return from_error(mean, np.sqrt(values.var(ddof=1) * (1 / len(values) + test_to_train)), len(values) - 1)
+
+
+def most_cautious(one: Estimate, other: Estimate) -> Estimate:
+    """Of two estimates of one mean. Where either has no interval, there is none."""
+    return Estimate(one.mean, np.minimum(one.low, other.low), *np.maximum(one[2:], other[2:]))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from railfuse.data.summary import describe
 from railfuse.drawing import style
 from railfuse.errors import UserError, listing
 from railfuse.files import write_csv
-from railfuse.protocols import Protocol
+from railfuse.protocols import Fold, Protocol
 from railfuse.reporting.examples import examples
 from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table, plain
@@ -34,6 +34,7 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Pa
     if sheet.path.is_dir() and not labelled:
         return "\n".join([*drafts.contents(dataset, sheet), "", *_ways_to_label(sheet, final / MANIFEST)])
     samples = dataset.load(labelled)
+    samples = split.adjusted(samples, dataset) if labelled else samples
     lines = describe(samples)
     problems = suspicions(samples)
     if labelled:
@@ -73,8 +74,10 @@ def _split_table(samples: Samples, split: Protocol, problems: list[str]) -> Tabl
     counts = samples.meta.groupby("label", observed=True).agg(samples=("sample", "size"), groups=("group", "nunique"))
     title = "Classes (samples in groups)"
     try:
-        folds = {fold.test.tobytes(): fold for fold in reversed(split.draw(samples, range(SEEDS)))}
-        for fold in sorted(folds.values(), key=lambda one: one.seed):
+        folds: dict[bytes, Fold] = {}
+        for fold in split.draw(samples, range(SEEDS)):
+            folds.setdefault(fold.name.encode() or fold.test.tobytes(), fold)
+        for fold in folds.values():
             tested = samples.meta.iloc[fold.test].groupby("label", observed=True)["group"]
             shown = tested.size().astype(str) + " in " + tested.nunique().astype(str)
             counts[f"{fold.name or f'seed {fold.seed}'} tests"] = shown.reindex(counts.index, fill_value="none")

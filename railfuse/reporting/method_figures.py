@@ -1,11 +1,14 @@
 """Figures of what the methods report of themselves: learning curves, bars and layers."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from railfuse.drawing import BLUE, COLOURS, grid
+from railfuse.drawing import BLUE, COLOURS, grid, legend_below
 from railfuse.errors import listing
 from railfuse.results.records import WHOLE, Outcome
 
@@ -24,12 +27,14 @@ def curves(title: str, outcomes: list[Outcome]) -> Figure | None:
     if not found:
         return None
     figure, plots = grid(title, len(found), 4 if len(found) > 3 else 3, 2.3)
+    names = dict.fromkeys(member for members in found.values() for member in members)
+    colours = dict(zip(names, itertools.cycle(COLOURS)))
     for axes, ((name, family), members) in zip(plots, found.items(), strict=True):
-        for (member, lines), colour in zip(members.items(), COLOURS, strict=False):
-            axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.8, alpha=0.6, label=member))
+        for member, lines in members.items():
+            axes.add_collection(LineCollection(lines, colors=colours[member], linewidths=0.8, alpha=0.6))
         axes.autoscale()
         axes.set(title=name, xlabel="step", ylabel=family)
-        axes.legend(loc="center right" if family == "validation" else "upper right")
+    legend_below(figure, [Line2D([], [], color=colour) for colour in colours.values()], list(colours))
     return figure
 
 
@@ -48,7 +53,7 @@ def bars(title: str, outcomes: list[Outcome]) -> Figure | None:
     if not found:
         return None
     tallest = min(max(values.shape[1] for _, _, values in found), MOST_BARS)
-    figure, plots = grid(title, len(found), 2, 0.9 + 0.19 * tallest)
+    figure, plots = grid(title, len(found), 2, 0.9 + 0.19 * tallest, paper_across=1)
     for axes, (names, measure, values) in zip(plots, found, strict=True):
         means = values.mean().nlargest(MOST_BARS)[::-1]
         counted = values.isin([0, 1]).all(axis=None)
@@ -69,7 +74,5 @@ def embeddings(title: str, outcomes: list[Outcome]) -> Figure | None:
     for axes, (name, points) in zip(plots, found.layers.items(), strict=True):
         marks = [axes.plot(*np.array(points)[labels == label].T, "o", ms=2.5)[0] for label in outcome.classes]
         axes.set(title=f"{name} layer", xticks=[], yticks=[])
-    figure.legend(
-        marks[:MOST_IN_LEGEND], outcome.classes[:MOST_IN_LEGEND], loc="outside lower center", ncols=6, markerscale=2
-    )
+    legend_below(figure, marks[:MOST_IN_LEGEND], outcome.classes[:MOST_IN_LEGEND], markerscale=2)
     return figure

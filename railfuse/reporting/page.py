@@ -1,15 +1,16 @@
 """One HTML file that holds its figures and needs no network."""
 
 import base64
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
 from matplotlib.figure import Figure
 
-from railfuse.drawing import svg
-from railfuse.files import write_text
-from railfuse.reporting.tables import Table, footnote
+from railfuse.drawing import pdf, style, svg
+from railfuse.files import replacing, write_text
+from railfuse.reporting.tables import Table
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Page:
 
     def table(self, table: Table, heading: str = "h3") -> None:
         self.add(heading, table.title)
-        self.blocks.append({"kind": "table", "table": table, "text": footnote(table, "Bold")})
+        self.blocks.append({"kind": "table", "table": table, "text": table.note})
 
     def figure(self, name: str, heading: str, figure: Figure | None, caption: str = "") -> None:
         """Show a figure, if there is one, and save it as figures/NAME.svg."""
@@ -43,6 +44,14 @@ class Page:
             self.add("h3", heading)
             source = base64.b64encode(drawing.encode()).decode()
             self.blocks.append({"kind": "figure", "source": source, "alt": heading, "text": caption})
+
+    def figure_for_paper(self, name: str, heading: str, draw: Callable[[], Figure | None], caption: str = "") -> None:
+        """As `figure`, and draw it again at the width of a paper's column, as figures/NAME.pdf."""
+        self.figure(name, heading, draw(), caption)
+        with style(for_paper=True):
+            if (figure := draw()) is not None:
+                with replacing(self.folder / "figures" / f"{name}.pdf") as draft:
+                    draft.write_bytes(pdf(figure))
 
     def write(self, name: str = "report.html") -> None:
         templates = jinja2.Environment(loader=jinja2.PackageLoader("railfuse.reporting", "."), autoescape=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from railfuse.drawing import BLUE, GREY, RED, WIDTH, grid
+from railfuse.drawing import BLUE, GREY, RED, WIDTH, grid, legend_below
 from railfuse.results.comparison import Comparison
 from railfuse.results.records import Outcome
 from railfuse.tasks.robustness import CLEAN, NOISE
@@ -38,7 +38,7 @@ def ablation_effects(comparison: Comparison) -> Figure | None:
     axes.hlines(range(len(effects)), low, high, color=BLUE)
     axes.plot(mean, range(len(effects)), "o", color=BLUE)
     axes.set_yticks(range(len(effects)), list(effects))
-    axes.set(xlabel=f"change in {comparison.metric} against the whole method (points)", ylim=(len(effects) - 0.5, -0.5))
+    axes.set(xlabel=f"change in {comparison.metric} (points)", ylim=(len(effects) - 0.5, -0.5))
     return figure
 
 
@@ -49,14 +49,14 @@ def robustness(title: str, outcomes: list[Outcome]) -> Figure | None:
     by_outcome = {one.name: pd.DataFrame([trial.extras.robustness for trial in one.trials]).mean() for one in outcomes}
     means = pd.concat(by_outcome, axis=1)  # (conditions, outcomes)
     levels = {NOISE.format(level): f"{level:g} dB" for one in outcomes for level in one.identity.noise_db or ()}
-    figure, (noisy, dead) = grid(title, 2, 2, 3, WIDTH)
+    figure, (noisy, dead) = grid(title, 2, 2, 2.6, WIDTH, paper_across=1)
     means.loc[[CLEAN, *levels]].rename(levels).plot(ax=noisy, marker="o", legend=False)
     means.drop(list(levels)).plot.bar(ax=dead, rot=0, legend=False)
     for axes in (noisy, dead):
         axes.axhline(1 / len(outcomes[0].classes), color=RED, lw=0.8, ls=":")
         axes.set(ylim=(0, 1.02), ylabel=next(iter(outcomes[0].task.metrics)))
     noisy.set_xlabel("signal-to-noise ratio")
-    figure.legend(noisy.lines[: len(outcomes)], list(means), loc="outside right center")
+    legend_below(figure, noisy.lines[: len(outcomes)], list(means))
     return figure
 
 

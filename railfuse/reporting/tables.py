@@ -1,15 +1,14 @@
-"""The summary as plain text, Markdown and LaTeX. Users' names stay text in each."""
+"""Tables as plain text, Markdown, HTML and LaTeX. Users' names stay text in each."""
 
 import html
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
 
-from railfuse.errors import counted
-from railfuse.results.comparison import Comparison, leakage_gaps
-
+NARROW = 62  # characters of small type that fit one column of a paper
 LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -20,6 +19,7 @@ LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",
+    "†": r"$^\dagger$",
 }
 
 
@@ -31,7 +31,7 @@ class Cell:
     ----------
     text : what it says.
     below : a second, smaller line.
-    bold : whether it is among the best.
+    bold : whether it is the best.
     """
 
     text: str
@@ -47,65 +47,25 @@ class Table:
     ----------
     title, note : above and below it.
     header, rows : its cells.
+    label : for LaTeX's `\\ref`, after `tab:`.
     """
 
     title: str
     header: list[str]
     rows: list[list[Cell]]
     note: str = ""
+    label: str = ""
 
     @classmethod
-    def of(cls, title: str, frame: pd.DataFrame, note: str = "") -> "Table":
+    def of(cls, title: str, frame: pd.DataFrame, note: str = "", label: str = "") -> "Table":
         rows = [
             [Cell(number(v) if isinstance(v, float) else str(v)) for v in row] for row in frame.itertuples(index=False)
         ]
-        return cls(title, list(frame), rows, note)
+        return cls(title, list(frame), rows, note, label)
 
 
-def number(value: float) -> str:
+def number(value: float | None) -> str:
     return "" if pd.isna(value) else f"{value:.3f}".replace("-0.000", "0.000")
-
-
-def ranking(comparison: Comparison) -> Table:
-    summary = comparison.summary
-    metrics = comparison.task.metrics
-    has_published = summary["published_accuracy"].notna().any()
-    is_uneven = summary["seeds"].nunique() > 1
-    rows = []
-    for outcome, row in zip(comparison.outcomes, summary.to_dict("records"), strict=True):
-        cells = [Cell(outcome.name, counted(row["seeds"], "seed") if is_uneven else "")]
-        cells += [_score(row, metric) for metric in metrics]
-        if has_published:
-            cells.append(Cell(number(row["published_accuracy"])))
-        rows.append(cells)
-
-    header = ["Method", *(metric.title for metric in metrics.values())]
-    captioned = comparison.captioned
-    notes = [f"Mean ± standard deviation [95% interval, {captioned.estimator.title}]."]
-    if captioned.caption.leaky:
-        notes.append("Leaky: groups lie on both sides, so these scores do not hold for unseen specimens.")
-    if captioned.caption.confounds:
-        notes.append("Confounded: that alone predicts the label, so these scores may not come from the faults.")
-    if has_published:
-        header.append("Published accuracy")
-        notes.append("Published: the paper's own figure, on its own data and split.")
-    return Table(f"{comparison.setting}, {counted(summary['seeds'].max(), 'seed')}", header, rows, " ".join(notes))
-
-
-def _score(row: dict, metric: str) -> Cell:
-    mean, spread, low, high = (number(row[f"{metric}_{part}"]) for part in ("mean", "std", "low", "high"))
-    return Cell(f"{mean} ± {spread}" if spread else mean, f"[{low}, {high}]" if low else "", row[f"{metric}_best"])
-
-
-def summary_tables(comparisons: list[Comparison]) -> list[Table]:
-    gaps = leakage_gaps([outcome for comparison in comparisons for outcome in comparison.outcomes])
-    leakage = [Table.of("Accuracy that leaks through a shuffled split", gaps)] if len(gaps) else []
-    return [*map(ranking, comparisons), *leakage]
-
-
-def footnote(table: Table, mark: str) -> str:
-    marked = any(cell.bold for row in table.rows for cell in row)
-    return f"{table.note} {mark}: not distinguishable from the best (paired, Holm, 5%)." if marked else table.note
 
 
 def _lines(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
@@ -118,33 +78,38 @@ def _lines(table: Table, escape: Callable[[str], str], bold: str) -> list[list[s
     return lines
 
 
+def _widths(lines: list[list[str]]) -> list[int]:
+    return [max(map(len, column)) for column in zip(*lines, strict=True)]
+
+
 def plain(table: Table) -> str:
     lines = _lines(table, str, "%s*")
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = _widths(lines)
     body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    return "\n".join([table.title, *body, footnote(table, "*").replace(". ", ".\n")]).rstrip()
+    return "\n".join([table.title, *body, table.note.replace("Bold:", "*:").replace(". ", ".\n")]).rstrip()
 
 
-def as_text(comparisons: list[Comparison]) -> str:
-    return "\n\n".join(map(plain, summary_tables(comparisons)))
+def as_text(tables: list[Table]) -> str:
+    return "\n\n".join(map(plain, tables))
 
 
-def as_markdown(comparisons: list[Comparison]) -> str:
+def as_markdown(tables: list[Table]) -> str:
     def escape(text: str) -> str:
         return re.sub(r"([\\`*|<>&$~\[]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
 
     parts = []
-    for table in summary_tables(comparisons):
+    for table in tables:
         rows = [
             [f"{f'**{escape(c.text)}**' if c.bold else escape(c.text)} {c.below}".strip() for c in row]
             for row in table.rows
         ]
-        body = "\n".join(f"| {' | '.join(row)} |" for row in [table.header, ["---"] * len(table.header), *rows])
-        parts.append(f"## {escape(table.title)}\n\n{body}\n\n{footnote(table, 'Bold')}".rstrip())
+        header = [[*map(escape, table.header)], ["---"] * len(table.header)]
+        body = "\n".join(f"| {' | '.join(row)} |" for row in [*header, *rows])
+        parts.append(f"## {escape(table.title)}\n\n{body}\n\n{escape(table.note)}".rstrip())
     return "\n\n".join(parts) + "\n"
 
 
-def as_html(comparisons: list[Comparison]) -> str:
+def as_html(tables: list[Table]) -> str:
     """Bare tables, for a notebook."""
 
     def cell(one: Cell) -> str:
@@ -152,27 +117,35 @@ def as_html(comparisons: list[Comparison]) -> str:
         return f"<td>{text}<br><small>{html.escape(one.below)}</small></td>"
 
     parts = []
-    for table in summary_tables(comparisons):
+    for table in tables:
         header = "".join(f"<th>{html.escape(name)}</th>" for name in table.header)
         body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in table.rows)
         parts.append(f"<table><caption>{html.escape(table.title)}</caption><tr>{header}</tr>{body}</table>")
-        parts.append(f"<p><small>{html.escape(footnote(table, 'Bold'))}</small></p>")
+        parts.append(f"<p><small>{html.escape(table.note)}</small></p>")
     return "\n".join(parts)
 
 
-def as_latex(comparisons: list[Comparison]) -> str:
-    """Tables to `\\input`, which need no package."""
+def as_latex(tables: list[Table]) -> str:
+    """Tables to `\\input`, which need no package. A wide one spans both columns of a paper that has two."""
 
     def escape(text: str) -> str:
         return "".join(LATEX.get(mark, mark) for mark in text)
 
     parts = []
-    for table in summary_tables(comparisons):
+    seen: Counter[str] = Counter()
+    for table in tables:
+        seen[table.label] += 1
+        label = table.label if seen[table.label] == 1 else f"{table.label}-{seen[table.label]}"
+        width = sum(width + 2 for width in _widths(_lines(table, str, "%s")))
+        kind = "table" if width <= NARROW else "table*"
         header, *body = (" & ".join(line) + r" \\" for line in _lines(table, escape, r"\textbf{%s}"))
         parts += [
-            r"\begin{table}[htbp]\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-            r"\caption{" + escape(f"{table.title}. {footnote(table, 'Bold')}".strip()) + "}",
+            rf"\begin{{{kind}}}[tbp]\centering",
+            rf"\caption{{{escape(table.title)}.}}\label{{tab:{label}}}",
+            r"\scriptsize\setlength{\tabcolsep}{3pt}",
             r"\begin{tabular}{l" + "c" * (len(table.header) - 1) + r"}\hline",
-            *(header + r"\hline", *body, r"\hline\end{tabular}", r"\end{table}", ""),
+            *(header + r"\hline", *body, r"\hline\end{tabular}"),
+            rf"\par\smallskip\parbox{{\linewidth}}{{{escape(table.note)}}}",
+            *(rf"\end{{{kind}}}", ""),
         ]
     return "\n".join(parts)

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from railfuse.protocols.statistics import ALPHA, Estimate, holm
-from railfuse.results.records import WHOLE, Outcome
-from railfuse.tasks import Task
+from railfuse.protocols.statistics import ALPHA, ROUNDING, Estimate, holm
+from railfuse.results.records import SHOTS, WHOLE, Outcome
+from railfuse.tasks.base import Metric, Task
 
 
 def estimate(outcome: Outcome, metric: str, minus: Outcome | None = None) -> Estimate:
@@ -37,7 +37,7 @@ class Comparison:
     outcomes: list[Outcome]
 
     def __post_init__(self) -> None:
-        self.outcomes = sorted(self.outcomes, key=lambda outcome: -outcome.scores.values[self.metric].mean())
+        self.outcomes = sorted(self.outcomes, key=lambda outcome: -outcome.scores.means[self.metric])
 
     @property
     def task(self) -> Task:
@@ -47,6 +47,10 @@ class Comparison:
     def metric(self) -> str:
         """The one that ranks."""
         return next(iter(self.task.metrics))
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        return self.outcomes[0].metrics
 
     @property
     def captioned(self) -> Outcome:
@@ -62,37 +66,58 @@ class Comparison:
         """Every pair on every metric. All pairs count in Holm's correction, since the best is picked afterwards."""
         rows = [
             (metric, first.name, second.name, *estimate(first, metric, second))
-            for metric in self.task.metrics
+            for metric in self.metrics
             for first, second in itertools.combinations(self.outcomes, 2)
         ]
         pairs = pd.DataFrame(rows, columns=["metric", "first", "second", "difference", "low", "high", "p"])
         return pairs.assign(p_holm=pairs.groupby("metric")["p"].transform(lambda p: holm(p.to_numpy())))
 
-    def leaders(self, metric: str) -> set[str]:
-        """The best and those not distinguishable from it; none where no test could be made."""
-        pairs = self.pairs[self.pairs["metric"] == metric].dropna(subset="p_holm")
-        if pairs.empty:
-            return set()
-        best = pd.Series({outcome.name: outcome.scores.values[metric].mean() for outcome in self.outcomes}).idxmax()
-        close = pairs[(pairs["p_holm"] >= ALPHA) & ((pairs["first"] == best) | (pairs["second"] == best))]
-        return {str(best), *close["first"], *close["second"]}
+    def best(self, metric: str) -> list[str]:
+        """Those with the highest mean. A lone configuration is not among any."""
+        means = pd.Series({outcome.name: outcome.scores.means[metric] for outcome in self.outcomes})
+        return list(means.index[means >= means.max() - ROUNDING]) if len(means) > 1 else []
+
+    def worse(self, metric: str) -> set[str]:
+        """Those that the paired test tells from the best."""
+        best = self.best(metric)
+        pairs = self.pairs[(self.pairs["metric"] == metric) & (self.pairs["p_holm"] < ALPHA)]
+        with_best = pairs[pairs["first"].isin(best[:1]) | pairs["second"].isin(best[:1])]
+        return {*with_best["first"], *with_best["second"]} - set(best)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """summary.csv's rows, in the order of `outcomes`."""
-        leaders = {metric: self.leaders(metric) for metric in self.task.metrics}
+        best = {metric: self.best(metric) for metric in self.metrics}
+        worse = {metric: self.worse(metric) for metric in self.metrics}
         rows = []
         for outcome in self.outcomes:
             row = outcome.columns | {"seeds": len({trial.result.seed for trial in outcome.trials})}
-            for name, metric in self.task.metrics.items():
+            for name, metric in self.metrics.items():
                 found = estimate(outcome, name)
                 row[f"{name}_mean"] = found.mean
                 row[f"{name}_std"] = outcome.scores.values[name].std()
                 row[f"{name}_low"] = np.clip(found.low, metric.lowest, 1)
                 row[f"{name}_high"] = np.clip(found.high, metric.lowest, 1)
-                row[f"{name}_best"] = outcome.name in leaders[name]
-            rows.append(row | {"fit_seconds": outcome.fit_seconds, "published_accuracy": outcome.published})
+                row[f"{name}_best"] = outcome.name in best[name]
+                row[f"{name}_worse"] = outcome.name in worse[name]
+            row |= {"fit_seconds": outcome.fit_seconds, "published_accuracy": None}
+            rows.append(row | {f"published_{name}": figure for name, figure in outcome.published.items()})
         return pd.DataFrame(rows)
+
+    @cached_property
+    def folds(self) -> dict[tuple[str, str], "Comparison"]:
+        """The same comparison on each named fold alone, by the value trained on and the value tested."""
+        keys = dict.fromkeys(key for outcome in self.outcomes for key in outcome.folds)
+        return {key: Comparison([one.folds[key] for one in self.outcomes if key in one.folds]) for key in keys}
+
+    def swept_settings(self) -> list[str]:
+        """The settings of one method in which several of its rows differ, so that the test set picks among them."""
+        values: dict[tuple[str, str, str], set[str]] = {}
+        for outcome in self.outcomes:
+            for key, value in outcome.swept.items():
+                if key.startswith("method.") and key != "method.version":
+                    values.setdefault((outcome.method, outcome.ablation, key), set()).add(str(value))
+        return list(dict.fromkeys(key.removeprefix("method.") for (*_, key), seen in values.items() if len(seen) > 1))
 
     def ablation_effects(self) -> dict[str, Estimate]:
         """The change in the first metric from each ablation, against the same configuration without it."""
@@ -106,7 +131,7 @@ class Comparison:
 def leakage_gaps(outcomes: list[Outcome]) -> pd.DataFrame:
     """Accuracy with samples shuffled against groups held out, for configurations that have both."""
     rows = [
-        (honest.dataset, honest.name, *(one.scores.values["accuracy"].mean() for one in (shuffled, honest)))
+        (honest.dataset, honest.name, *(one.scores.means["accuracy"] for one in (shuffled, honest)))
         for shuffled, honest in itertools.permutations(outcomes, 2)
         if honest.caption.keeps_groups and not shuffled.caption.keeps_groups and _alike(shuffled, honest)
     ]
@@ -115,7 +140,8 @@ def leakage_gaps(outcomes: list[Outcome]) -> pd.DataFrame:
 
 
 def _alike(one: Outcome, other: Outcome) -> bool:
-    return one.identity.content == other.identity.content and one.name == other.name and one.interval == other.interval
+    facts = [(each.identity.content, each.name, each.interval, each.swept.get(SHOTS)) for each in (one, other)]
+    return facts[0] == facts[1]
 
 
 def _but_ablation(outcome: Outcome) -> dict:

@@ -39,7 +39,8 @@ def _settings(outcome: Outcome) -> dict[str, Any]:
     groups = {group: outcome.settings.get(group) for group in ("dataset", "method", "split")}
     found = {f"{group}.{name}": value for group, node in groups.items() if node for name, value in node.items()}
     return {name: value for name, value in found.items() if "_target_" not in name} | {
-        "noise_db": outcome.identity.noise_db
+        "noise_db": outcome.identity.noise_db,
+        "tune": outcome.identity.tuning,
     }
 
 

@@ -1,22 +1,34 @@
 """A trial, and a configuration with its trials."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator
 
 from railfuse import tags
 from railfuse.errors import require
 from railfuse.files import digest
-from railfuse.protocols import Caption
-from railfuse.protocols.intervals import Interval, Scores
-from railfuse.tasks.base import Task, Tested
+from railfuse.methods.tuning import Candidate
+from railfuse.protocols import Caption, Fold
+from railfuse.protocols.intervals import TRIAL, Interval, Layout, Scores
+from railfuse.protocols.values import in_order
+from railfuse.tasks.base import BY_RECORDING, Metric, Task, Tested
 
 WHOLE = "none"  # the ablation's name when every part is on
 OF_THE_SETTING = ("dataset.", "split.", "task.")  # swept keys that say what was tested on, and not what was tested
+SHOTS = "split.shots"
+
+
+def _by_metric(figures: Any) -> Any:
+    """A bare number is an accuracy."""
+    return {"accuracy": figures} if isinstance(figures, int | float) else figures or {}
+
+
+Published = Annotated[dict[str, float], BeforeValidator(_by_metric)]
 
 
 @dataclass
@@ -45,6 +57,7 @@ class Identity:
     channels : by modality, the names of its channels or columns.
     protocol, task, method : how the data was split, what was asked, and who answered.
     noise_db : the levels of noise that robustness was scored at, if it was.
+    tuning : the settings that are tuned, each with its values or range; and any budget.
     """
 
     content: str
@@ -53,6 +66,7 @@ class Identity:
     task: Part
     method: Part
     noise_db: list[float] | None
+    tuning: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -65,6 +79,8 @@ class Result:
     scores : by metric.
     fit_seconds : on one thread.
     trained, tested : the numbers of samples.
+    trained_on : the value that was trained on, where the protocol has one.
+    chosen : the settings that tuning chose.
     """
 
     seed: int
@@ -73,6 +89,18 @@ class Result:
     fit_seconds: float
     trained: int
     tested: int
+    trained_on: str = ""
+    chosen: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return Fold.title_of(self.fold, self.trained_on)
+
+    @property
+    def which(self) -> dict[str, Any]:
+        """The columns that tell it from its configuration's other trials."""
+        names = {"fold": self.fold, "trained_on": self.trained_on}
+        return {"seed": self.seed} | {column: name for column, name in names.items() if name}
 
 
 @dataclass
@@ -100,6 +128,7 @@ class Extras:
     finished : in seconds since 1970.
     embeddings : for seed 0 of a method that has layers.
     robustness : the first metric, by condition.
+    tried : the settings that tuning tried.
     """
 
     curves: dict[str, list[tuple[int, float]]]
@@ -108,6 +137,7 @@ class Extras:
     finished: float
     embeddings: Embeddings = field(default_factory=Embeddings)
     robustness: dict[str, float] = field(default_factory=dict)
+    tried: list[Candidate] = field(default_factory=list)
 
 
 @dataclass
@@ -117,7 +147,8 @@ class Trial:
     Parameters
     ----------
     result : its scores.
-    read_samples : gives `sample, group, split_group, label, side` for every sample, and `p0, p1, ...` for those tested.
+    read_samples : gives `sample, recording, group, split_group, label, side` for every sample, and `p0, p1, ...` for
+        those tested.
     read_extras : gives the rest.
     """
 
@@ -138,8 +169,8 @@ class Trial:
         return self.samples[self.samples["side"] == "test"].reset_index(drop=True)
 
     @property
-    def key(self) -> tuple[int, str]:
-        return self.result.seed, self.result.fold
+    def key(self) -> tuple[int, str, str]:
+        return self.result.seed, self.result.trained_on, self.result.fold
 
 
 @dataclass
@@ -156,7 +187,7 @@ class Outcome:
     interval : the tag of its protocol's interval.
     classes : the dataset's.
     settings : every one, by config group, for people to read.
-    published : the accuracy that its paper gives, if any.
+    published : the figures that its paper gives, by metric.
     remarks : what was left out of the data or looks wrong in it.
     format_version : of the railfuse that ran it.
     trials : in order of seed and fold.
@@ -172,7 +203,7 @@ class Outcome:
     interval: str
     classes: list[str]
     settings: dict[str, Any]
-    published: float | None
+    published: Published
     remarks: list[str]
     format_version: int
     trials: list[Trial] = field(default_factory=list)
@@ -181,13 +212,24 @@ class Outcome:
     def columns(self) -> dict[str, Any]:
         """What stands before its scores in a CSV file."""
         names = {"dataset": self.dataset, "method": self.method, "ablation": self.ablation, "split": self.caption.short}
-        return names | self.swept
+        return names | self.swept | ({"tuned": " ".join(self.tuned)} if self.tuned else {})
 
     @property
     def name(self) -> str:
         """What tells it from the others on the same data and splits."""
         ablation = [] if self.ablation == WHOLE else [self.ablation]
-        return " ".join([self.method, *ablation, *self._swept(of_the_setting=False)])
+        tuned = ["tuned"] if self.tuned else []
+        return " ".join([self.method, *ablation, *tuned, *self._swept(of_the_setting=False)])
+
+    @property
+    def label(self) -> str:
+        """Its name and what else was swept, for a list that shows the dataset and the split beside it."""
+        return " ".join([self.name, *self._swept(of_the_setting=True)])
+
+    @property
+    def tuned(self) -> list[str]:
+        """The names of the settings that are tuned."""
+        return list(self.identity.tuning.get("space", ()))
 
     @property
     def setting(self) -> str:
@@ -210,34 +252,64 @@ class Outcome:
     @cached_property
     def tested(self) -> list[Tested]:
         """Each trial's test set."""
-        classes = pd.Index(self.classes)
-        return [
-            Tested(self.classes, classes.get_indexer(rows["label"]), rows.filter(regex=r"^p\d+$").to_numpy())
-            for rows in (trial.test_rows for trial in self.trials)
-        ]
+        return [tested_in(trial.samples, self.classes) for trial in self.trials]
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """Each trial's. One that was stored before its task had some metric is scored again."""
+        results = [trial.result for trial in self.trials]
+        for place, result in enumerate(results):
+            if not result.scores.keys() >= self.task.metrics.keys():
+                results[place] = replace(result, scores=self.task.scores(self.tested[place]) | result.scores)
+        return results
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """The task's, and the same by recording where recordings have several samples."""
+        by_recording = {BY_RECORDING + name: metric for name, metric in self.task.metrics.items()}
+        return {name: metric for name, metric in {**self.task.metrics, **by_recording}.items() if self._has(name)}
 
     @cached_property
     def scores(self) -> Scores:
-        results = [trial.result for trial in self.trials]
-        index = pd.MultiIndex.from_tuples([trial.key for trial in self.trials], names=["seed", "fold"])
-        values = pd.DataFrame([result.scores for result in results], index, list(self.task.metrics), dtype=float)
-        test_to_train = sum(result.tested for result in results) / sum(result.trained for result in results)
-        return Scores(values, test_to_train, self._test_groups, self._weighted)
+        index = pd.MultiIndex.from_tuples([trial.key for trial in self.trials], names=TRIAL)
+        values = pd.DataFrame([result.scores for result in self.results], index, list(self.metrics), dtype=float)
+        return Scores(values, self._layout, lambda place, weights: self.task.all_scores(self.tested[place], weights))
+
+    @cached_property
+    def folds(self) -> dict[tuple[str, str], "Outcome"]:
+        """Each named fold's trials alone, in order, by the value trained on and the value tested."""
+        by_fold: dict[tuple[str, str], list[Trial]] = {}
+        for trial in self.trials:
+            if trial.result.fold:
+                by_fold.setdefault(trial.key[1:], []).append(trial)
+        order = in_order(list({name for names in by_fold for name in names}))
+        keys = sorted(by_fold, key=lambda names: [order.index(name) for name in names])
+        return {names: replace(self, trials=by_fold[names]) for names in keys}
 
     @property
     def fit_seconds(self) -> float:
         return float(np.mean([trial.result.fit_seconds for trial in self.trials]))
 
-    def _test_groups(self) -> np.ndarray:
-        return self.trials[0].test_rows["split_group"].to_numpy()
+    def _has(self, metric: str) -> bool:
+        return metric in self.results[0].scores
 
-    def _weighted(self, weights: np.ndarray) -> pd.DataFrame:
-        each = [self.task.weighted_scores(tested, weights) for tested in self.tested]
-        return pd.DataFrame({metric: np.mean([one[metric] for one in each], axis=0) for metric in self.task.metrics})
+    def _layout(self) -> Layout:
+        groups, _ = pd.factorize(self.trials[0].samples["split_group"].str.lower(), sort=True)
+        seeds = np.array([trial.result.seed for trial in self.trials])
+        is_train = np.array([trial.samples["side"] == "train" for trial in self.trials])
+        return Layout(groups, seeds, is_train, np.array([trial.samples["side"] == "test" for trial in self.trials]))
 
     def _swept(self, of_the_setting: bool) -> list[str]:
         given = {key: value for key, value in self.swept.items() if value is not None}
         return [f"{key}={value}" for key, value in given.items() if key.startswith(OF_THE_SETTING) == of_the_setting]
+
+
+def tested_in(samples: pd.DataFrame, classes: list[str]) -> Tested:
+    """From a trial's table of samples."""
+    rows = samples[samples["side"] == "test"]
+    recordings = None if samples["recording"].is_unique else pd.factorize(rows["recording"])[0]
+    outputs = rows.filter(regex=r"^p\d+$").to_numpy()
+    return Tested(classes, pd.Index(classes).get_indexer(rows["label"]), outputs, recordings)
 
 
 def _tagged(tag: str, base: type) -> Any:

@@ -16,7 +16,7 @@ from railfuse.methods.model import Model
 from railfuse.methods.own import as_method
 from railfuse.methods.storage.encoding import NotStorable
 from railfuse.protocols import Grouped
-from railfuse.runs.trial import seed_globally
+from railfuse.runs.fitting import seed_globally
 from railfuse.tasks.robustness import spoil
 
 RATE = 400

@@ -11,6 +11,7 @@ from railfuse.errors import require
 from railfuse.methods.base import Method
 from railfuse.methods.own import as_method
 from railfuse.methods.own.wrapper import Wrapper
+from railfuse.methods.tuning import Tuning
 from railfuse.options import Options
 from railfuse.protocols import Grouped, Protocol
 from railfuse.runs import identity
@@ -41,8 +42,10 @@ def evaluate(
     data: Manifest | Samples | str | Path,
     methods: Any,
     *,
-    split: Protocol | None = None,
+    split: Protocol | Sequence[Protocol] | None = None,
     task: Task | None = None,
+    tune: Mapping[str, Any] | None = None,
+    tune_budget: int | None = None,
     **options: Any,
 ) -> Results:
     """Train and score methods over several seeds: all that `railfuse train` does, without printing.
@@ -55,8 +58,10 @@ def evaluate(
     data : a `Manifest` or its path, or `Samples`.
     methods : one, a list, or a dict by the names to give them. Each is a `Method`, a scikit-learn classifier, a
         function of (shapes, classes) that returns a torch module, an import path, or a name such as `"auto"`.
-    split : the protocol; by default `Grouped()`.
+    split : the protocol, or several; by default `Grouped()`.
     task : by default `Classify()`.
+    tune : by setting, a list of values or a `Range` to choose from inside each training set.
+    tune_budget : the most candidates to try. By default lists are tried in full, and ranges get 20.
     options : `seeds`, `jobs`, `device`, `output_dir`, `robustness` and `noise_db`, as in `Options`.
 
     Raises
@@ -67,12 +72,17 @@ def evaluate(
     if isinstance(data, str | Path):
         data = Manifest(path=data)
     require(isinstance(data, Manifest | Samples), "give the data as a Manifest or its path, or as Samples.from_arrays")
-    require(isinstance(split, Protocol | None), f"split is {split!r}; give a protocol, such as railfuse.Paper()")
     require(isinstance(task, Task | None), f"task is {task!r}; give a task, such as railfuse.tasks.Classify()")
     chosen = Options(**options)
     named = _named(methods)
+    tuning = Tuning.of(tune or {}, tune_budget)
+    protocols: list[Any] = list(split) if isinstance(split, list | tuple) else [split or Grouped()]
+    for protocol in protocols:
+        require(isinstance(protocol, Protocol), f"split is {protocol!r}; give a protocol, such as railfuse.Paper()")
     configurations = [
-        Configuration(data, method, split or Grouped(), task or Classify(), chosen, name) for name, method in named
+        Configuration(data, method, protocol, task or Classify(), chosen, name, tuning=tuning)
+        for protocol in protocols
+        for name, method in named
     ]
     command = f"railfuse.evaluate(..., [{', '.join(name for name, _ in named)}], seeds={chosen.seeds})  # from Python"
     results = evaluate_all(configurations, command)

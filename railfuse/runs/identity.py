@@ -52,9 +52,11 @@ def ablation_name(method: Method) -> str:
 
 
 def settings_of(thing: Any) -> dict[str, Any]:
-    if dataclasses.is_dataclass(thing):
-        return {field.name: getattr(thing, field.name) for field in dataclasses.fields(thing)}
-    return {name: value for name, value in vars(thing).items() if not name.startswith("_")}
+    fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
+    settings = {field.name: getattr(thing, field.name) for field in fields}
+    if "__dataclass_fields__" in vars(type(thing)):  # and not only in those of a base
+        return settings
+    return settings | {name: value for name, value in vars(thing).items() if not name.startswith("_")}
 
 
 def changed(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

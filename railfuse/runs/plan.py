@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from railfuse.data import array_checks
-from railfuse.data.checks import suspicions
 from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
-from railfuse.errors import NotApplicable, UserError, listing, require
+from railfuse.errors import NotApplicable, UserError, listing, require, suggest
 from railfuse.files import digest
 from railfuse.importing import own_code
 from railfuse.methods.base import Method
+from railfuse.methods.tuning import Tuning
 from railfuse.options import MAX_TRIALS, Options
-from railfuse.protocols import Caption, Fold, Grouped, Protocol
+from railfuse.protocols import Fold, Grouped, Protocol
 from railfuse.results.joining import tell_apart
-from railfuse.results.records import WHOLE, Identity, Outcome
+from railfuse.results.records import SHOTS, WHOLE, Identity, Outcome
 from railfuse.runs import identity
+from railfuse.runs.dataset import Dataset
 from railfuse.runs.listener import Listener
 from railfuse.runs.store import FORMAT
 from railfuse.tags import tag_of
@@ -36,7 +36,8 @@ class Configuration:
     name : the method's, in tables. By default it is its tag or its import path.
     switched_off : parts of the method to ablate, each with the name to give that if the method has no such part.
     swept : the values of any keys that tell it from its neighbours.
-    published : accuracies from papers, by the name of a method or an ablation.
+    published : papers' figures, by the name of a method or an ablation and then by metric.
+    tuning : the settings to choose inside each training set, as far as the method has them.
     """
 
     data: Manifest | Samples
@@ -47,7 +48,8 @@ class Configuration:
     name: str | None = None
     switched_off: Mapping[str, str] = field(default_factory=dict)
     swept: Mapping[str, Any] = field(default_factory=dict)
-    published: Mapping[str, float] = field(default_factory=dict)
+    published: Mapping[str, dict[str, float]] = field(default_factory=dict)
+    tuning: Tuning = field(default_factory=Tuning)
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Planned:
     Parameters
     ----------
     outcome : its record, without trials.
-    samples, protocol, task, method : what runs it. The method is not fitted.
+    samples, protocol, task, method, tuning : what runs it. The method is not fitted.
     folds : a trial each.
     device : as the user asked for it.
     """
@@ -67,8 +69,16 @@ class Planned:
     protocol: Protocol
     task: Task
     method: Method
+    tuning: Tuning
     folds: list[Fold]
     device: str
+
+    @property
+    def model_key(self) -> str:
+        """Configurations that share this have the same model, whatever their splits."""
+        found = self.outcome.identity
+        final = self.protocol.final(self.samples)
+        return digest(found.content, found.channels, vars(found.task), vars(found.method), found.tuning, final)
 
 
 @dataclass
@@ -85,45 +95,12 @@ class Plan:
     skipped: list[str]
 
 
-@dataclass
-class Dataset:
-    """Samples, with what is worked out once for all their configurations.
-
-    Parameters
-    ----------
-    samples : with digests, so that their features are cached.
-    content : the hash of their values, labels and groups.
-    remarks : what was left out, and what looks wrong.
-    splits : the folds and the caption, by protocol and number of seeds.
-    """
-
-    samples: Samples
-    content: str
-    remarks: list[str]
-    splits: dict[str, tuple[list[Fold], Caption]] = field(default_factory=dict)
-
-    @classmethod
-    def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> "Dataset":
-        samples = (data if isinstance(data, Samples) else data.load()).identified()
-        task.check(samples)
-        samples = array_checks.checked(samples)
-        problems = suspicions(samples)
-        listener.loaded(samples, problems)
-        return cls(samples, samples.content_digest(), [*samples.notes, *problems])
-
-    def split(self, protocol: Protocol, seeds: int) -> tuple[list[Fold], Caption]:
-        key = digest(asdict(identity.part_of(protocol)), seeds)
-        if key not in self.splits:
-            self.splits[key] = protocol.draw(self.samples, range(seeds)), protocol.caption(self.samples)
-        return self.splits[key]
-
-
 def make_plan(configurations: Sequence[Configuration], listener: Listener) -> Plan:
     require(configurations, "there is nothing to run; give at least one method")
-    trials = sum(configuration.options.seeds for configuration in configurations)
-    require(trials <= MAX_TRIALS, f"{trials:,} trials exceed the limit of {MAX_TRIALS:,}; use fewer seeds or values")
-    for configuration in configurations:
-        configuration.method.validate()
+    _require_few_enough(sum(configuration.options.seeds for configuration in configurations))
+    _check_settings(configurations)
+    if any(configuration.method.adapts for configuration in configurations):
+        configurations = [replace(one, split=one.split.with_adaptation() or one.split) for one in configurations]
 
     datasets: dict[int, Dataset] = {}
     planned: dict[str, Planned] = {}
@@ -142,8 +119,26 @@ def make_plan(configurations: Sequence[Configuration], listener: Listener) -> Pl
             earlier.folds = max(earlier.folds, one.folds, key=len)
     if not planned:
         raise UserError(next(iter(skipped.values())))
+    _require_few_enough(sum(len(one.folds) for one in planned.values()))
     tell_apart([one.outcome for one in planned.values()])
     return Plan(list(planned.values()), list(skipped))
+
+
+def _require_few_enough(trials: int) -> None:
+    require(trials <= MAX_TRIALS, f"{trials:,} trials exceed the limit of {MAX_TRIALS:,}; use fewer seeds or values")
+
+
+def _check_settings(configurations: Sequence[Configuration]) -> None:
+    """A setting is tuned for the methods that have it, and at least one must."""
+    known = dict.fromkeys(name for one in configurations for name in one.method.settings())
+    for configuration in configurations:
+        method = configuration.method
+        method.validate()
+        for name in configuration.tuning.space:
+            require(name in known, f"there is no setting {name!r} to tune; {suggest(name, known, 'tune.')}")
+            require(f"method.{name}" not in configuration.swept, f"{name} is both swept and tuned; drop method.{name}")
+        for settings in configuration.tuning.for_method(method).extremes(method):
+            method.with_settings(settings).validate()
 
 
 def _planned(configuration: Configuration, dataset: Dataset) -> Planned:
@@ -154,32 +149,33 @@ def _planned(configuration: Configuration, dataset: Dataset) -> Planned:
     foreign = [name for switch, name in configuration.switched_off.items() if switch not in switches]
     ablation = "+".join(sorted(foreign)) or identity.ablation_name(method)
     name = configuration.name or identity.method_name(method)
-    samples = dataset.samples
     protocol = configuration.split
     options = configuration.options
-    folds, caption = dataset.split(protocol, options.seeds)
+    samples, content, folds, caption, remarks = dataset.divided(protocol, options.seeds)
+    tuning = configuration.tuning.for_method(method)
+    tuned = identity.plain({"space": tuning.described(), "budget": tuning.budget}) if tuning else {}
     interval = tag_of(type(protocol.interval))
     if interval is None:
         raise UserError(f"{type(protocol).__name__}.interval must be one of those in railfuse.protocols.intervals")
 
     parts = identity.part_of(protocol), identity.part_of(configuration.task), identity.method_part(method)
-    identified = Identity(dataset.content, samples.channels(), *parts, options.noise_levels)
+    identified = Identity(content, samples.channels(), *parts, options.noise_levels, tuned)
     outcome = Outcome(
         key=digest(samples.name, name, asdict(identified))[:KEY_LENGTH],
         dataset=samples.name,
         method=name,
         ablation=ablation,
-        swept=dict(configuration.swept),
+        swept=dict(configuration.swept) | ({SHOTS: protocol.shots} if protocol.shots else {}),
         caption=caption,
         identity=identified,
         interval=interval.name,
         classes=samples.classes,
-        settings=_settings(replace(configuration, method=method)),
-        published=configuration.published.get(name if ablation == WHOLE else ablation),
-        remarks=dataset.remarks,
+        settings=_settings(replace(configuration, method=method, tuning=tuning)),
+        published=configuration.published.get(name if ablation == WHOLE else ablation, {}),
+        remarks=remarks,
         format_version=FORMAT,
     )
-    return Planned(outcome, samples, protocol, configuration.task, method, folds, options.device)
+    return Planned(outcome, samples, protocol, configuration.task, method, tuning, folds, options.device)
 
 
 def _require_applicable(one: Planned, switched_off: Mapping[str, str]) -> None:
@@ -188,6 +184,10 @@ def _require_applicable(one: Planned, switched_off: Mapping[str, str]) -> None:
     task = one.outcome.identity.task.tag
     if task not in one.method.tasks:
         raise NotApplicable(f"does not {task}; choose another method")
+    if one.method.adapts and not any(len(fold.adapt) for fold in one.folds):
+        raise NotApplicable("adapts to a target, which this split lacks; use split=transfer or split=leave_out")
+    if one.tuning and not any(one.protocol.inner(one.samples.take(fold.train), fold.seed) for fold in one.folds):
+        raise NotApplicable("cannot be tuned with one training group of some class; add groups, or fix its settings")
     with own_code(f"checking {one.outcome.method}"):
         one.method.usable(one.samples)
 
@@ -200,8 +200,9 @@ def _settings(configuration: Configuration) -> dict[str, Any]:
 
     data = configuration.data
     method = configuration.method
-    settings = method.settings()
-    switches = {name: settings.pop(name) for name in method.switches()}
+    tuning = configuration.tuning
+    settings = {name: value for name, value in method.settings().items() if name not in tuning.space}
+    switches = {name: settings.pop(name) for name in method.switches() if name in settings}
     return {
         "dataset": {} if isinstance(data, Samples) else node(type(data), identity.settings_of(data)),
         "method": node(method.definition(), settings),
@@ -209,4 +210,5 @@ def _settings(configuration: Configuration) -> dict[str, Any]:
         "split": node(type(configuration.split), identity.settings_of(configuration.split)),
         "task": node(type(configuration.task), identity.settings_of(configuration.task)),
         "noise_db": configuration.options.noise_levels,
+        **({"tune": identity.plain(tuning.described()), "tune_budget": tuning.budget} if tuning else {}),
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from railfuse.reporting.summaries import summary_tables
 from railfuse.reporting.tables import as_html, as_text
 from railfuse.results import frames
 from railfuse.results.comparison import Comparison
@@ -59,14 +60,26 @@ class Results:
         return frames.pairs(self.comparisons)
 
     @property
+    def folds(self) -> pd.DataFrame:
+        """folds.csv: as `summary`, with a row per tested value or pair of values."""
+        return frames.folds(self.comparisons)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """classes.csv: a row per configuration and class."""
+        return frames.classes(self.outcomes)
+
+    @property
     def report(self) -> Path:
         return self.folder / "report.html"
 
     def __repr__(self) -> str:
-        return "\n".join([as_text(self.comparisons), "", *self._remarks()])
+        return "\n".join([as_text(summary_tables(self.comparisons)), "", *self._remarks()])
 
     def _repr_html_(self) -> str:
-        return as_html(self.comparisons) + "".join(f"<p>{html.escape(line)}</p>" for line in self._remarks())
+        return as_html(summary_tables(self.comparisons)) + "".join(
+            f"<p>{html.escape(line)}</p>" for line in self._remarks()
+        )
 
     def _remarks(self) -> list[str]:
         lines = [f"Skipped {reason}" for reason in self.skipped]

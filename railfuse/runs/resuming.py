@@ -12,7 +12,7 @@ from railfuse.runs.plan import Planned
 from railfuse.runs.store import Run
 
 
-def take_up(run: Run, planned: list[Planned]) -> set[tuple[str, int, str]]:
+def take_up(run: Run, planned: list[Planned]) -> set[tuple[str, int, str, str]]:
     """The key, seed and fold of each trial that is done. A plan that continues a configuration takes on its key.
 
     Trials by another version of a method are stale, and are not taken up. Anything else in the folder is refused.
@@ -63,6 +63,7 @@ def _has_settings(one: Planned, earlier: Outcome) -> bool:
         and replace(theirs.protocol, version=ours.protocol.version) == ours.protocol
         and replace(theirs.task, version=ours.task.version) == ours.task
         and theirs.noise_db == ours.noise_db
+        and theirs.tuning == ours.tuning
     )
 
 

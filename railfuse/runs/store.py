@@ -16,12 +16,13 @@ import yaml
 from filelock import FileLock
 
 from railfuse.errors import UserError, require
-from railfuse.files import digest, replacing, safe_name, write_csv, write_json, write_text
+from railfuse.files import append_row, digest, replacing, safe_name, write_csv, write_json, write_text
 from railfuse.results import frames
 from railfuse.results.records import WHOLE, Extras, Outcome, Result, Trial
 
 FORMAT = 2
 MODEL = "model.safetensors"
+RESULTS = "results.csv"
 PACKAGES = ("railfuse", "torch", "torch-geometric", "numpy", "scipy", "scikit-learn", "pandas", "mlflow")
 SAMPLE_COLUMNS = {"sample", "group", "split_group", "label", "side", "p0"}
 TRAIN_AGAIN = "delete its folder and run the same train command again"
@@ -108,20 +109,25 @@ class Run:
         self._write(record)
         for draft in self.folder.glob("trials/*/.*.seed*"):  # left by a killed run
             shutil.rmtree(draft)
+        if outcomes := self.outcomes():
+            write_csv(self.folder / RESULTS, frames.results(outcomes))
+        else:
+            (self.folder / RESULTS).unlink(missing_ok=True)
         return stale
 
     def add_trial(self, outcome: Outcome, result: Result, samples: pd.DataFrame, extras: Extras) -> None:
         """The trial joins the record, and results.csv, only once it is whole."""
-        fold = f"_{safe_name(result.fold)}_{digest(result.fold)[:4]}" if result.fold else ""
+        fold = f"_{safe_name(result.title)}_{digest(result.trained_on, result.fold)[:8]}" if result.fold else ""
         flat = asdict(result)
         flat |= flat.pop("scores")
-        with replacing(self.home(outcome) / f"seed{result.seed}{fold}") as draft:
-            draft.mkdir()
-            (draft / "samples.parquet").write_bytes(samples.to_parquet())
-            write_json(draft / "details.json", asdict(extras))
-            write_json(draft / "result.json", flat)
         with FileLock(self.folder / ".results.lock"):
-            write_csv(self.folder / "results.csv", frames.results(self.outcomes()))
+            with replacing(self.home(outcome) / f"seed{result.seed}{fold}") as draft:
+                draft.mkdir()
+                (draft / "samples.parquet").write_bytes(samples.to_parquet())
+                write_json(draft / "details.json", asdict(extras))
+                write_json(draft / "result.json", flat)
+            if not append_row(self.folder / RESULTS, frames.result_row(outcome, result)):
+                write_csv(self.folder / RESULTS, frames.results(self.outcomes()))
 
     def _write(self, record: Record) -> None:
         without_trials = [replace(outcome, trials=[]) for outcome in record.configurations]
@@ -169,7 +175,7 @@ def _trial(folder: Path) -> Trial:
 
 
 def _parse_result(path: Path) -> Result:
-    flat = {"fold": ""} | json.loads(path.read_bytes())
+    flat = {"fold": "", "trained_on": "", "chosen": {}} | json.loads(path.read_bytes())
     named = {field.name: flat.pop(field.name) for field in fields(Result) if field.name != "scores"}
     return _checked(Result, named | {"scores": flat})
 
@@ -178,6 +184,8 @@ def _parse_samples(path: Path) -> pd.DataFrame:
     samples = pd.read_parquet(path).rename(columns={"unit": "split_group"})  # as format 1 called it
     if not set(samples) >= SAMPLE_COLUMNS:
         raise ValueError("it lacks columns")
+    if "recording" not in samples:  # format 1 has it only in each sample's name
+        samples["recording"] = samples["sample"].str.replace(r":\d+$", "", regex=True)
     return samples
 
 

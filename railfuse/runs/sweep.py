@@ -1,6 +1,7 @@
 """Carrying out a plan: run what is missing, then write the tables, the report and the mirror."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -72,8 +73,8 @@ class Sweep:
             self._work(trials, models)
             return self._conclude()
 
-    def _missing_folds(self, one: Planned, done: set[tuple[str, int, str]]) -> list[Fold]:
-        return [fold for fold in one.folds if (one.outcome.key, fold.seed, fold.name) not in done]
+    def _missing_folds(self, one: Planned, done: set[tuple[str, int, str, str]]) -> list[Fold]:
+        return [fold for fold in one.folds if (one.outcome.key, *fold.key) not in done]
 
     def _model_path(self, one: Planned) -> Path:
         return self.run.model_path(one.outcome, len(self.plan.planned))
@@ -102,23 +103,30 @@ class Sweep:
 
     def _work(self, trials: list[tuple[Planned, Fold]], models: list[Planned]) -> None:
         """The models go first. Each takes longer than a trial, and would keep one core busy alone at the end."""
-        work = [self._guarded(one, partial(fit_model, one, self._model_path(one)), "_model") for one in models]
+        by_key: dict[str, list[Planned]] = {}
+        for one in models:
+            by_key.setdefault(one.model_key, []).append(one)
+        twins = list(by_key.values())
+        fits = [partial(fit_model, alike[0], [*map(self._model_path, alike)]) for alike in twins]
+        work = [self._guarded(alike[0], fit, "_model") for alike, fit in zip(twins, fits, strict=True)]
         work += [self._guarded(one, partial(run_trial, self.run, one, fold), f"{fold.seed}") for one, fold in trials]
         if self.launcher and work:
             ended = self.launcher(self.run.folder, work)
         else:
             ended = pool.run_all(work, self.jobs or 1, self.listener)
         for place, result in ended:
-            if place < len(models):
-                self._model_ended(models[place], result)
+            if place < len(twins):
+                for one in twins[place]:
+                    self._model_ended(one, result)
             else:
-                self._trial_ended(*trials[place - len(models)], result)
+                self._trial_ended(*trials[place - len(twins)], result)
 
     def _guarded(self, one: Planned, work: Work, name: str) -> Work:
         return partial(attempt, work, one.method, self.run.home(one.outcome) / f"failure{name}.txt")
 
     def _trial_ended(self, one: Planned, fold: Fold, result: Any) -> None:
-        name = ", ".join(filter(None, [f"{one.outcome.name} on {one.outcome.setting}", fold.name, f"seed {fold.seed}"]))
+        parts = [f"{one.outcome.name} on {one.outcome.setting}", fold.title, f"seed {fold.seed}"]
+        name = ", ".join(filter(None, parts))
         if isinstance(result, Failure):
             self.failures.append(replace(result, name=name))
         self.listener.finished(name, result)
@@ -141,11 +149,15 @@ class Sweep:
         return Results(self.run.folder, comparisons, models, self.plan.skipped, self.failures, notes)
 
     def _report_and_mirror(self, comparisons: list[Comparison]) -> str:
-        """Both at once. Returns what became of the mirror."""
-        with pool.workers([partial(tracking.try_mirror, self.run)], 1) as start:
-            mirrored = start(0)
+        """Both at once, and then the report goes to the mirror too. Returns what became of that."""
+        with pool.workers([partial(tracking.try_mirror, self.run), partial(tracking.try_attach, self.run)], 1) as start:
+            mirroring = start(0)
             self._report(comparisons)
-            return tracking.NOT_MIRRORED.format("its process was killed") if mirrored.exception() else mirrored.result()
+            try:
+                mirrored = mirroring.result()
+                return (start(1).result() if mirrored.succeeded else None) or mirrored.note
+            except BrokenProcessPool:
+                return tracking.NOT_MIRRORED.format("its process was killed")
 
     def _report(self, comparisons: list[Comparison]) -> None:
         if all((self.run.folder / name).exists() for name in VIEWS):
@@ -163,6 +175,7 @@ class Sweep:
             file = path.relative_to(self.run.folder).as_posix()
             where = file if path.exists() else f"none: {self.without_model.get(one.outcome.key)}"
             takes = one.method.usable(one.samples).contents()
-            rows.append((one.outcome.name, one.outcome.dataset, f"{len(one.samples):,}", takes, where))
+            count = len(one.protocol.final(one.samples).train)
+            rows.append((one.outcome.name, one.outcome.dataset, f"{count:,}", takes, where))
         frame = pd.DataFrame(rows, columns=["Method", "Data", "Samples", "Takes", "File"])
         return Table.of("Fitted on all the data", frame, OF_THE_MODEL)

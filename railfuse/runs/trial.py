@@ -1,37 +1,34 @@
 """The work of one worker: a trial on one fold, or the model on all the data."""
 
 import errno
-import random
-import sys
+import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from railfuse.data.samples import Samples
 from railfuse.errors import OwnCodeError, UserError, traceback_of
-from railfuse.files import write_text
+from railfuse.files import replacing, write_text
 from railfuse.methods.base import Method
 from railfuse.methods.model import Model
 from railfuse.methods.own.wrapper import Wrapper
 from railfuse.methods.storage.encoding import NotStorable
-from railfuse.protocols import Fold
-from railfuse.results.records import Embeddings, Extras, Result
-from railfuse.runs.devices import choose_device
+from railfuse.methods.tuning import Candidate
+from railfuse.protocols import Fold, Grouped
+from railfuse.results.records import Embeddings, Extras, Result, tested_in
+from railfuse.runs.fitting import fitter
+from railfuse.runs.identity import plain
 from railfuse.runs.listener import Failure
 from railfuse.runs.plan import Planned
 from railfuse.runs.store import Run, versions
 from railfuse.tags import tag_of
-from railfuse.tasks.base import Tested
 from railfuse.tasks.robustness import robustness
 
 FULL_OR_READ_ONLY = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
-MODEL_SEED = 0
 EMBEDDED = 300  # test samples that t-SNE draws
 LEAST_EMBEDDED = 5
 PERPLEXITY = 30
@@ -59,66 +56,59 @@ def attempt(work: Callable[[], Any], method: Method, log: Path) -> Any:
 
 
 def run_trial(run: Run, planned: Planned, fold: Fold) -> Result:
-    samples = planned.protocol.prepare(planned.samples)
+    samples = planned.samples
     test = samples.take(fold.test)
     task = planned.task
     noise_db = planned.outcome.identity.noise_db
-    with _fresh_method(planned, fold.seed) as method:
+    with fitter(planned, planned.protocol, fold) as ready:
         started = time.perf_counter()
-        task.learn(method, samples.take(fold.train))
+        fitted = ready.fit()
         seconds = time.perf_counter() - started
-        outputs = task.outputs(method, test)
+        method = fitted.method
+        table = _sample_table(samples, fold, task.outputs(method, test))
         details = method.details()
         bars = {title: dict(values) for title, values in details.bars.items()}
-        extras = Extras(dict(details.curves), bars, versions(), finished=time.time())
-        if fold.seed == 0:
+        tried = [Candidate(plain(candidate.settings), candidate.score) for candidate in fitted.tried]
+        extras = Extras(dict(details.curves), bars, versions(), finished=time.time(), tried=tried)
+        if fold.key == min(one.key for one in planned.folds):
             extras.embeddings = _embeddings(method, test)
         if noise_db is not None:
             extras.robustness = robustness(task, method, test, noise_db)
 
-    scores = task.scores(Tested(samples.classes, test.codes, outputs))
-    result = Result(fold.seed, fold.name, scores, round(seconds, 3), len(fold.train), len(fold.test))
-    run.add_trial(planned.outcome, result, _sample_table(samples, fold, outputs), extras)
+    result = Result(
+        seed=fold.seed,
+        fold=fold.name,
+        trained_on=fold.trained_on,
+        scores=task.scores(tested_in(table, samples.classes)),
+        fit_seconds=round(seconds, 3),
+        trained=len(fold.train),
+        tested=len(fold.test),
+        chosen=plain(fitted.chosen),
+    )
+    run.add_trial(planned.outcome, result, table, extras)
     return result
 
 
-def fit_model(planned: Planned, path: Path) -> str:
-    """Fit on all the data and store that. Returns why it cannot be stored, if it cannot.
+def fit_model(planned: Planned, paths: list[Path]) -> str:
+    """Fit on all the data and store that at each path. Returns why it cannot be stored, if it cannot.
 
-    Its inner splits keep the real groups whole even under `split=paper`, since it is meant for unseen specimens.
+    Its inner splits hold groups out whatever the protocol, since it is meant for unseen specimens.
     """
-    with _fresh_method(planned, MODEL_SEED) as method:
-        planned.task.learn(method, planned.samples)
+    with fitter(planned, Grouped(), planned.protocol.final(planned.samples)) as ready:
         try:
-            Model.of(method, planned.samples).save(path)
+            Model.of(ready.fit().method, ready.train).save(paths[0])
         except NotStorable as error:
             return str(error)
+    for path in paths[1:]:
+        with replacing(path) as draft:
+            shutil.copyfile(paths[0], draft)
     return ""
 
 
-def seed_globally(seed: int) -> None:
-    """For the user's code that draws from the libraries' own generators."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
-
-
-@contextmanager
-def _fresh_method(planned: Planned, seed: int) -> Iterator[Method]:
-    """On one thread: seeds are what runs in parallel, and a result must not depend on `jobs`."""
-    method = planned.method
-    device = choose_device(planned.device) if method.uses_gpu(method.usable(planned.samples)) else "cpu"
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
-    seed_globally(seed)
-    with threadpool_limits(1):
-        yield method.unfitted(seed, device)
-
-
 def _sample_table(samples: Samples, fold: Fold, outputs: np.ndarray) -> pd.DataFrame:
-    table = samples.meta[["sample", "group", "split_group", "label"]].astype(str).assign(side="unused")
+    table = samples.meta[["sample", "recording", "group", "split_group", "label"]].astype(str).assign(side="unused")
     table.loc[fold.train, "side"] = "train"
+    table.loc[fold.adapt, "side"] = "adapt"
     table.loc[fold.test, "side"] = "test"
     return table.join(pd.DataFrame(outputs, index=fold.test).add_prefix("p"))
 

@@ -1,6 +1,6 @@
 """What every task supplies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from railfuse.methods.base import Method
 
+BY_RECORDING = "recording_"  # before a metric's name
+
 
 class Metric(NamedTuple):
     """Its heading in tables, and the least that it can be. The most is 1, which is also the best."""
@@ -22,11 +24,15 @@ class Metric(NamedTuple):
 
 
 class Tested(NamedTuple):
-    """One trial's test set: the dataset's `classes`, each sample's class `codes`, and (samples, ...) `outputs`."""
+    """One trial's test set: the dataset's `classes`, each sample's class `codes`, and (samples, ...) `outputs`.
+
+    `recordings` names each sample's, unless every recording of the dataset is one sample.
+    """
 
     classes: list[str]
     codes: np.ndarray
     outputs: np.ndarray
+    recordings: np.ndarray | None = None
 
     @classmethod
     def pooled(cls, trials: Sequence["Tested"]) -> "Tested":
@@ -35,11 +41,11 @@ class Tested(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    """A figure for the report, which is also saved as figures/`name`.svg."""
+    """A figure for the report, which is also saved as figures/`name`.svg and .pdf. `draw` is called for each."""
 
     name: str
     heading: str
-    figure: "Figure | None"
+    draw: "Callable[[], Figure | None]"
     caption: str
 
 
@@ -56,8 +62,8 @@ class Task:
     def check(self, samples: Samples) -> None:
         """Raise if the question cannot be asked of these samples."""
 
-    def learn(self, method: "Method", train: Samples) -> None:
-        """Fit the method on what it may learn from."""
+    def learn(self, method: "Method", train: Samples, target: Samples) -> None:
+        """Fit the method on what it may learn from. `target` holds any samples to adapt to, without labels."""
         raise NotImplementedError
 
     def outputs(self, method: "Method", test: Samples) -> np.ndarray:
@@ -68,9 +74,19 @@ class Task:
         """Each metric, for each row of (weightings, samples), which says how often each sample counts."""
         raise NotImplementedError
 
+    def all_scores(self, tested: Tested, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """As `weighted_scores`, and the same again for whole recordings, each with the mean of its outputs."""
+        scores = self.weighted_scores(tested, weights)
+        if tested.recordings is None:
+            return scores
+        _, firsts, owners = np.unique(tested.recordings, return_index=True, return_inverse=True)
+        means = pd.DataFrame(tested.outputs).groupby(owners).mean().to_numpy()
+        whole = self.weighted_scores(Tested(tested.classes, tested.codes[firsts], means), weights[:, firsts])
+        return scores | {BY_RECORDING + name: values for name, values in whole.items()}
+
     def scores(self, tested: Tested) -> dict[str, float]:
         """An undefined metric is NaN."""
-        weighted = self.weighted_scores(tested, np.ones((1, len(tested.codes))))
+        weighted = self.all_scores(tested, np.ones((1, len(tested.codes))))
         return {name: float(values[0]) for name, values in weighted.items()}
 
     def predictions(self, tested: Tested) -> pd.DataFrame:
@@ -78,8 +94,20 @@ class Task:
         raise NotImplementedError
 
     def drawings(self, title: str, trials: Mapping[str, Sequence[Tested]]) -> list[Drawing]:
-        """The figures of how well each configuration did."""
+        """The figures of how well each configuration did. The first goes to MLflow too."""
         return []
+
+    def confusion(self, trials: Sequence[Tested]) -> pd.DataFrame:
+        """(true classes, predicted ones): how many test samples, over all trials."""
+        pooled = Tested.pooled(trials)
+        predicted = self.predictions(pooled)["predicted"]
+        counts = pd.crosstab(np.array(pooled.classes)[pooled.codes], predicted)
+        columns = dict.fromkeys([*pooled.classes, *counts.columns])
+        return counts.reindex(index=pooled.classes, columns=list(columns), fill_value=0)
+
+    def per_class(self, trials: Sequence[Tested]) -> pd.DataFrame:
+        """A row per class, with `class` and its own scores. It is empty where a task has none."""
+        return pd.DataFrame()
 
     def diagnostics(self, tested: Tested) -> dict[str, float]:
         """Further figures for the report, by their headings, from every trial's test set together."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 DECIMALS = 10  # so that any reader of predictions.csv sees the ties that were scored
 POOLED = "Every seed's test samples together."
-AVERAGED = "Means of the seeds' curves, with the mean area in brackets. The macro average's is the table's AUC."
+AVERAGED = "Means of the seeds' curves. The table of classes has the areas under them."
 
 
 @tagged("classify")
@@ -33,6 +34,7 @@ class Classify(Task):
         "f1": Metric("F1", 0),
         "mcc": Metric("MCC", -1),
         "kappa": Metric("Kappa", -1),
+        "balanced_accuracy": Metric("Balanced accuracy", 0),
     }
 
     def check(self, samples: Samples) -> None:
@@ -40,8 +42,11 @@ class Classify(Task):
         many = f"{samples.name} has over {MAX_CLASSES} classes; check that the label column holds classes"
         require(len(samples.classes) <= MAX_CLASSES, many)
 
-    def learn(self, method: "Method", train: Samples) -> None:
-        method.fit(train)
+    def learn(self, method: "Method", train: Samples, target: Samples) -> None:
+        if method.adapts and len(target):
+            method.fit(train, target)
+        else:
+            method.fit(train)
 
     def outputs(self, method: "Method", test: Samples) -> np.ndarray:
         """A class that the method never saw gets a probability of 0."""
@@ -57,14 +62,21 @@ class Classify(Task):
         return probability_table(tested.classes, tested.outputs)
 
     def drawings(self, title: str, trials: Mapping[str, Sequence[Tested]]) -> list[Drawing]:
-        from railfuse.tasks import class_figures
+        from railfuse.tasks import class_figures as figures
 
         pooled = {name: Tested.pooled(tested) for name, tested in trials.items()}
         return [
-            Drawing("confusion", "Confusion matrices", class_figures.confusions(title, pooled), POOLED),
-            Drawing("classes", "Precision, recall and F1 per class", class_figures.per_class(title, pooled), POOLED),
-            Drawing("roc", "ROC curves", class_figures.rocs(title, trials), AVERAGED),
+            Drawing("confusion", "Confusion matrices", partial(figures.confusions, title, pooled), POOLED),
+            Drawing("classes", "Precision, recall and F1 per class", partial(figures.per_class, title, pooled), POOLED),
+            Drawing("roc", "ROC curves", partial(figures.rocs, title, trials), AVERAGED),
         ]
+
+    def per_class(self, trials: Sequence[Tested]) -> pd.DataFrame:
+        pooled = Tested.pooled(trials)
+        table = pd.DataFrame({"class": pooled.classes} | metrics.per_class(pooled.codes, pooled.outputs))
+        areas = [metrics.class_areas(one.codes, one.outputs, np.ones((1, len(one.codes))))[:, 0] for one in trials]
+        table.insert(len(table.columns) - 1, "auc", pd.DataFrame(areas).mean())
+        return table
 
     def diagnostics(self, tested: Tested) -> dict[str, float]:
         return {"Calibration error": metrics.calibration_error(tested.codes, tested.outputs)}

@@ -1,4 +1,4 @@
-"""The five metrics, equal to scikit-learn's, for many weightings of the samples at once."""
+"""The metrics, equal to scikit-learn's, for many weightings of the samples at once."""
 
 import numpy as np
 
@@ -16,14 +16,32 @@ def weighted_scores(codes: np.ndarray, probabilities: np.ndarray, weights: np.nd
     chance = (actual * predicted).sum(1)
     spread = np.sqrt((total**2 - (actual**2).sum(1)) * (total**2 - (predicted**2).sum(1)))
     with np.errstate(invalid="ignore", divide="ignore"):
-        areas = [auc(truth[:, c] > 0, probabilities[:, c], weights) for c in range(len(one_hot))]
         return {
             "accuracy": correct / total,
-            "auc": np.mean(areas, axis=0),
+            "auc": class_areas(codes, probabilities, weights).mean(axis=0),
             "f1": np.nanmean(2 * hits / (actual + predicted), axis=1),
             "mcc": np.where(spread > 0, (correct * total - chance) / spread, 0.0),
             "kappa": (correct * total - chance) / (total**2 - chance),
+            "balanced_accuracy": np.nanmean(hits / actual, axis=1),
         }
+
+
+def class_areas(codes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(classes, weightings): the AUC of each class against the rest."""
+    with np.errstate(invalid="ignore"):
+        return np.array([auc(codes == code, column, weights) for code, column in enumerate(probabilities.T)])
+
+
+def per_class(codes: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    """Each class's precision, recall and F1, NaN where undefined, and its number of samples."""
+    guesses = probabilities.argmax(axis=1)
+    count = probabilities.shape[1]
+    actual = np.bincount(codes, minlength=count)
+    predicted = np.bincount(guesses, minlength=count)
+    hits = np.bincount(codes[codes == guesses], minlength=count)
+    with np.errstate(invalid="ignore"):
+        f1 = 2 * hits / (actual + predicted)
+        return {"precision": hits / predicted, "recall": hits / actual, "f1": f1, "tested": actual}
 
 
 def auc(positive: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

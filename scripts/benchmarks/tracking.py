@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from railfuse.runs import tracking
+from railfuse.runs import mlflow_store, tracking
 from railfuse.runs.store import Run
 from scripts.benchmarks.case import Case, script
 
@@ -14,7 +14,7 @@ def logging_a_sweep() -> Case:
     small = "dataset.scale=0.5", "method.width=16", "method.height=16"
     script("railfuse", "train", *small, "output_dir=run")
     run = Run(Path("run"))
-    with tracking.connect() as (client, _):
+    with mlflow_store.connect() as (client, _):
         pass
 
     def ours() -> int:

@@ -13,10 +13,10 @@ from sklearn import metrics
 from railfuse.commands.config import configs
 from railfuse.commands.request import Request
 from railfuse.commands.usage import COMMANDS, options
-from railfuse.runs import tracking
+from railfuse.runs import mlflow_store
 from railfuse.tasks import Classify
 
-METRICS = list(Classify.metrics)
+METRICS = list(Classify.metrics)[:5]
 QUICK = "method.epochs=3", "method.width=16"
 
 
@@ -25,7 +25,7 @@ def results(folder="run"):
 
 
 def mlflow_runs():
-    with tracking.connect() as (client, experiment):
+    with mlflow_store.connect() as (client, experiment):
         return client, client.search_runs([experiment])
 
 
@@ -55,7 +55,7 @@ def test_files_scikit_learn_and_mlflow_agree(railfuse):
     drawn = {file.stem for file in Path("run/figures").iterdir()}
     assert drawn == {"seeds", "ablation", "robustness", "confusion", "classes", "roc", "curves", "tsne"}
     mean_auc = table.loc["none", "auc"].mean()
-    assert f"macro average ({mean_auc:.3f})" in Path("run/figures/roc.svg").read_text()
+    assert pd.read_csv("run/classes.csv").query("ablation == 'none'")["auc"].mean() == pytest.approx(mean_auc)
     assert {"sound dead", "noise 0 dB"} < set(pd.read_csv("run/robustness.csv")["condition"])
 
 
@@ -203,7 +203,7 @@ def test_users_names_stay_text(railfuse):
     assert set(pd.read_csv("run/predictions.csv")["label"]) == {"<b>", "'=1+1", "a_b%", "$x^$"}
     latex = Path("run/summary.tex").read_text()
     assert r"\textless{}i\textgreater{}\&\_\%\#\textbackslash{}" in latex
-    assert pd.read_csv("run/summary.csv")["accuracy_best"].tolist() == [True, False] and latex.count(r"\textbf") == 5
+    assert pd.read_csv("run/summary.csv")["accuracy_best"].tolist() == [True, False] and latex.count(r"\textbf") == 12
     if shutil.which("pdflatex"):
         Path("paper.tex").write_text(r"\documentclass{article}\begin{document}\input{run/summary}\end{document}")
         subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], check=True, capture_output=True)

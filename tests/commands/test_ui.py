@@ -11,7 +11,7 @@ def test_the_ui_listens_on_loopback_prints_its_link_and_stops_whole():
     try:
         link = next(line for line in process.stdout if "The runs are at" in line).split()[-1]
         servers = process.children(recursive=True)
-        assert link.endswith("/#/experiments/1/runs?workflowType=machine_learning")
+        assert link.endswith("/#/experiments/1/runs?workflowType=machine_learning&viewStateShareKey=railfuse")
         assert {c.laddr.ip for server in servers for c in server.net_connections() if c.status == "LISTEN"} == {
             "127.0.0.1"
         }

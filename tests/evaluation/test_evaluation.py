@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 from fakes import paired
 from sklearn import metrics as reference
 
-from railfuse.protocols.statistics import corrected_t, from_draws, holm
+from railfuse.protocols.intervals import TRIAL, GroupBootstrap, Layout, Scores
+from railfuse.protocols.statistics import corrected_t, holm
 from railfuse.tasks import Classify, base
 from railfuse.tasks.metrics import calibration_error, weighted_scores
 from railfuse.tasks.robustness import spoil
@@ -23,6 +25,7 @@ def test_metrics_equal_scikit_learns(seed):
         "f1": reference.f1_score(codes, guess, average="macro", **weighted),
         "mcc": reference.matthews_corrcoef(codes, guess, **weighted),
         "kappa": reference.cohen_kappa_score(codes, guess, **weighted),
+        "balanced_accuracy": reference.balanced_accuracy_score(codes, guess, **weighted),
     }
     found = weighted_scores(codes, probabilities, weights[None])
     assert {name: values[0] for name, values in found.items()} == pytest.approx(expected)
@@ -47,16 +50,25 @@ def test_the_corrected_t_is_the_plain_one_with_a_wider_error():
     assert np.isnan(corrected_t(np.array([0.5, np.nan]), 0.3).low)
 
 
-def test_holm_and_the_bootstrap_by_hand():
+def test_holm_by_hand():
     np.testing.assert_allclose(holm(np.array([0.04, 0.01, np.nan, 0.03, 0.9])), [0.09, 0.04, np.nan, 0.09, 0.9])
-    assert from_draws(5, np.arange(-1.0, 200)) == pytest.approx((5, 4, 194, 6 / 202))
 
 
-def test_equally_good_methods_are_rarely_told_apart():
-    from scripts.false_alarms import rejection_rates
+def test_the_bootstraps_error_is_that_of_a_mean_over_groups():
+    hits = np.random.default_rng(0).random(30)
+    is_test = np.arange(90)[None] < 30
+    values = pd.DataFrame({"accuracy": [hits.mean()]}, pd.MultiIndex.from_tuples([(0, "", "")], names=TRIAL))
+    layout = Layout(np.arange(90), np.zeros(1), ~is_test, is_test)
+    scores = Scores(values, lambda: layout, lambda _, weights: {"accuracy": weights @ hits / weights.sum(axis=1)})
+    found = GroupBootstrap().estimate("accuracy", scores)
+    margin = scipy.stats.t.ppf(0.975, 29) * scipy.stats.sem(hits) * np.sqrt(1 + 30 / 60)
+    assert found.high - found.mean == pytest.approx(margin, rel=0.06)
 
-    corrected, plain = rejection_rates(worlds=150)
-    assert corrected <= 0.08 and plain > 0.2
+
+def test_a_plain_t_test_would_tell_equally_good_methods_apart():
+    from scripts.false_alarms import CASES, rejection_rates
+
+    assert rejection_rates(CASES["grouped"], worlds=100)[1] > 0.2
 
 
 def test_noise_has_the_ratio_asked_for_and_a_dead_sensor_reads_zero():

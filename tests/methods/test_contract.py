@@ -48,8 +48,10 @@ def test_it_keeps_the_contract(name, method):
     railfuse.check_method(method, learns=name not in ("majority", "envelope_forest"))
 
 
-@every_method
+@pytest.mark.parametrize("name", [name for name in options("method") if name not in ("coral", "dann")])
 def test_the_test_set_leaves_the_model_unchanged(name, method):
+    """Those that adapt need another split, on which test_protocols.py watches what they see."""
+
     def first_probabilities(variant):
         """Of six test samples that stay the same, while the other test samples and all test labels vary."""
         parts = (

@@ -8,8 +8,8 @@ from scipy.special import log_softmax
 from torch_geometric.nn import GATConv
 
 from railfuse.errors import NotApplicable
-from railfuse.methods.neural.network import Batch
-from railfuse.methods.pjr_gafn import PjrGafn, losses, track
+from railfuse.methods.neural.network import Batch, ReverseGradient
+from railfuse.methods.pjr_gafn import PjrGafn, track
 from railfuse.methods.pjr_gafn.blocks import SqueezeExcite, path_edges
 
 LABELS = torch.tensor([0, 1, 2, 0, 1, 2])
@@ -70,7 +70,7 @@ def test_the_discriminators_gradient_is_reversed_for_the_encoder_alone(batch, mo
         return torch.autograd.grad(net.losses(batch, LABELS)["modality"], watched)
 
     encoder, discriminator = gradients()
-    monkeypatch.setattr(losses.ReverseGradient, "apply", lambda values: values)
+    monkeypatch.setattr(ReverseGradient, "apply", lambda values, _: values)
     plain_encoder, plain_discriminator = gradients()
     assert encoder.abs().max() > 0
     torch.testing.assert_close(encoder, -plain_encoder, atol=1e-9, rtol=1e-4)

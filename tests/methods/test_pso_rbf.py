@@ -11,6 +11,7 @@ from railfuse.data.samples import Samples
 from railfuse.methods.pso_rbf import MutualInformationSelector, PsoRbf, RbfClassifier, Swarm
 from railfuse.methods.pso_rbf.method import Rbf
 from railfuse.methods.pso_rbf.network import SwarmLoss
+from railfuse.methods.pso_rbf.swarm import FIXED
 
 WINE, GROWERS = datasets.load_wine(return_X_y=True)
 
@@ -35,6 +36,17 @@ def test_the_swarm_keeps_its_clamp_and_its_stopping_rule():
     assert history == sorted(history, reverse=True) and np.allclose(best, 1, atol=0.1)
     flat = Swarm().minimise(lambda p: np.ones(len(p)), np.zeros(3), np.ones(3), np.random.default_rng(0))[1]
     assert len(flat) == 21
+
+
+def test_small_steady_gains_stop_the_swarm_and_its_inertia_has_fallen_by_then(monkeypatch):
+    losses = iter(1 - np.cumsum([0.01] * 31 + [5e-5] * 200))
+    coefficients, inertias = Swarm.coefficients, []
+    monkeypatch.setattr(Swarm, "coefficients", lambda *given: inertias.append(coefficients(*given)[0]) or FIXED)
+    history = Swarm().minimise(
+        lambda p: np.full(len(p), next(losses)), np.zeros(3), np.ones(3), np.random.default_rng(0)
+    )[1]
+    assert len(history) == 1 + 30 + 20 and np.diff(inertias).max() < 1e-9
+    assert inertias[0] == 0.9 and inertias[-1] == pytest.approx(0.4, abs=0.01)
 
 
 @pytest.mark.parametrize("count", [30, 1100])

@@ -15,7 +15,7 @@ from fakes import edit, feature_table, paired, recordings, train_on
 
 from railfuse import Auto, PjrGafn, UserError
 from railfuse.features import backbone
-from railfuse.runs import devices, tracking, trial
+from railfuse.runs import devices, fitting, mlflow_store
 from railfuse.runs.folders import DRAFT
 from railfuse.runs.prediction import Predictor
 
@@ -87,7 +87,7 @@ def test_mlflow_takes_any_class_name_in_a_setting(railfuse):
     edit(feature_table(), lambda table: table.replace("a", "inner+outer"))
     command = *train_on("data"), "method=rbf", "method.class_weights={inner+outer:2}", "seeds=1"
     assert "1 trials added" in railfuse(*command, mlflow=True).out
-    with tracking.connect() as (client, experiment):
+    with mlflow_store.connect() as (client, experiment):
         assert client.search_runs([experiment])[0].data.params["method.class_weights"] == "{'inner+outer': 2.0}"
 
 
@@ -165,11 +165,11 @@ def test_a_job_asks_for_a_gpu_by_what_its_method_declares_and_not_by_what_is_imp
     from railfuse.runs.listener import Listener
     from railfuse.runs.plan import Configuration, make_plan
 
-    monkeypatch.setattr(trial, "choose_device", lambda wanted: f"what {wanted} finds")
+    monkeypatch.setattr(fitting, "choose_device", lambda wanted: f"what {wanted} finds")
     both = paired()
     cases = [(both, Auto(backbone=tiny_backbone)), (both.only(["vibration"]), Auto()), (both, PjrGafn())]
     chosen = []
     for planned in make_plan([Configuration(*case) for case in cases], Listener()).planned:
-        with trial._fresh_method(planned, 0) as method:
-            chosen.append(method.device)
+        with fitting.fitter(planned, planned.protocol, planned.folds[0]) as fitter:
+            chosen.append(fitter.device)
     assert chosen == ["what auto finds", "cpu", "what auto finds"]

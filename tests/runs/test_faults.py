@@ -17,7 +17,7 @@ import pytest
 from fakes import recordings, train_on
 
 from railfuse.methods.baselines.majority import Majority
-from railfuse.runs import tracking
+from railfuse.runs import mlflow_store, tracking
 from railfuse.runs.folders import locked
 from railfuse.runs.store import Run
 
@@ -37,7 +37,7 @@ def results(folder="run"):
 
 
 def mirrored():
-    with tracking.connect() as (client, experiment):
+    with mlflow_store.connect() as (client, experiment):
         return [run for run in client.search_runs([experiment]) if "seed" in run.data.params]
 
 
@@ -131,7 +131,7 @@ def test_mlflow_is_caught_up_after_any_trouble(railfuse, command, monkeypatch):
             tracking, "_log", lambda *arguments: log(*arguments) if arguments[3] != {"seed": 2} else os._exit(1)
         )
         assert "Not mirrored" in railfuse(*command, mlflow=True).out
-    monkeypatch.setattr(tracking, "LOCKED_SECONDS", 0.1)
+    monkeypatch.setattr(mlflow_store, "LOCKED_SECONDS", 0.1)
     with closing(sqlite3.connect("outputs/mlflow.db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert "database is locked" in railfuse(*command, mlflow=True).out

@@ -14,7 +14,7 @@ from fakes import edit
 
 import railfuse as package
 from railfuse import tags
-from railfuse.runs import tracking
+from railfuse.runs import mlflow_store
 from railfuse.runs.store import FORMAT, Run
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -80,7 +80,7 @@ def test_a_run_of_format_1_pairs_with_a_new_one(railfuse):
     unpack("format1_table.tar.xz")
     railfuse("train", "-m", "dataset.path=data", "method=pnn,svm", "seeds=2", "output_dir=today")
     ran = railfuse("report", "run", "today", "output_dir=both")
-    assert ran.out.count("split") == 1 and "svm method.version=1" in ran.out and "svm method.version=2" in ran.out
+    assert ran.out.count("Method") == 1 and "svm method.version=1" in ran.out and "svm method.version=2" in ran.out
     pairs = pd.read_csv("both/comparisons.csv")
     assert any({first, second} == {"pnn", "mlp"} for first, second in zip(pairs["first"], pairs["second"], strict=True))
 
@@ -94,7 +94,7 @@ def test_a_run_of_format_1_resumes_and_its_mlflow_store_goes_on(railfuse):
     ran = railfuse(*command, "seeds=3", mlflow=True)
     assert "11 trials to run, 4 already done" in ran.out and "11 trials added" in ran.out  # mlp and cnn are unchanged
     assert len(before.merge(pd.read_csv("run/results.csv"))) == 4
-    with tracking.connect() as (client, experiment):
+    with mlflow_store.connect() as (client, experiment):
         assert sum("seed" in run.data.params for run in client.search_runs([experiment])) == 21
 
     found = package.load_model("run/stale/1", "auto").predict("new").samples

@@ -22,6 +22,9 @@ class Cnn(NeuralMethod):
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image", "table")
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:
+        return self.joined(shapes, classes)
+
+    def joined(self, shapes: list[list[int]], classes: int) -> Joined:
         branches = []
         features = 0
         for channels, *plane in shapes:

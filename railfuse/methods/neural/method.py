@@ -1,5 +1,6 @@
 """A network as a `Method`. A subclass supplies `build`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -66,14 +67,17 @@ class NeuralMethod(Recipe, Method):
         return True
 
     def _fit(self, samples: Samples) -> None:
-        loader = Loader(self._learn_inputs(samples), torch.as_tensor(samples.codes, device=self.device))
+        self._train(samples, self._learn_inputs(samples), self._augmented)
+
+    def _train(self, samples: Samples, inputs: list[torch.Tensor], augment: Callable[[Batch], Batch]) -> None:
+        loader = Loader(inputs, torch.as_tensor(samples.codes, device=self.device))
         train, validation = (
             [rows[chain] for chain in self.chains(samples.take(rows))] for rows in self._split(samples)
         )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
             self.network = self._new_network()
-            trainer = Trainer(self.network, loader, self, self.seed, self._augmented)
+            trainer = Trainer(self.network, loader, self, self.seed, augment)
             trainer.run(train, validation)
         self.curves_ = dict(trainer.curves)
         self.weights_ = {name: values.cpu().numpy() for name, values in self.network.state_dict().items()}

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+HIDDEN = 64  # units, in the classifier of `Joined`
 
 
 @dataclass
@@ -30,6 +33,19 @@ class Network(nn.Module):
 
     def layers(self, batch: Batch) -> dict[str, Tensor]:
         return {}
+
+
+class ReverseGradient(torch.autograd.Function):
+    """The identity, with its gradient negated and multiplied by a factor."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, factor: float) -> Tensor:
+        context.factor = factor
+        return values.view_as(values)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return -context.factor * gradient, None
 
 
 def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -70,11 +86,18 @@ class Joined(Network):
     def __init__(self, branches: Sequence[nn.Module], features: int, classes: int) -> None:
         super().__init__()
         self.branches = nn.ModuleList(branches)
-        self.decision = classifier(2 * features, classes, 64)
+        self.decision = classifier(2 * features, classes, HIDDEN)
+
+    def hidden(self, batch: Batch) -> Tensor:
+        """(samples, `HIDDEN`): the last layer before the classes."""
+        features = [summarise(branch(x)) for branch, x in zip(self.branches, batch.inputs, strict=True)]
+        return self.decision[:2](torch.cat(features, dim=1))
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        return self.decision[2:](hidden)
 
     def forward(self, batch: Batch) -> Tensor:
-        features = [summarise(branch(x)) for branch, x in zip(self.branches, batch.inputs, strict=True)]
-        return self.decision(torch.cat(features, dim=1))
+        return self.logits(self.hidden(batch))
 
 
 def by_step(planes: Tensor, columns: int) -> Tensor:

@@ -13,27 +13,23 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from railfuse.arguments import default_arguments
-from railfuse.data.samples import Modality, Samples
+from railfuse.data.samples import Samples
 from railfuse.errors import NotApplicable, require, suggest
-from railfuse.features import backbone, envelopes, pictures, planes, pulses, spectra
 from railfuse.importing import own_code
-from railfuse.methods.backboned import Backboned
 from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.own.wrapper import Wrapper
 from railfuse.methods.storage.encoding import NOT_STORED
+from railfuse.methods.tabular import FEATURES, USUAL_FEATURES, Tabular
 from railfuse.protocols.folds import Split, inner_splits
 from railfuse.tags import tagged
 
-USUAL_FEATURES = ("statistics", "spectrum", "envelope")
-FEATURES = {"signal": (*USUAL_FEATURES, "waveform"), "image": ("statistics", "backbone")}
 RAW = "raw"
-SPECTRUM_BANDS = 32
 INNER_FOLDS = 5
 
 
 @tagged("estimator")
 @dataclass(kw_only=True, eq=False, repr=False)
-class Estimator(Wrapper, Backboned):
+class Estimator(Wrapper, Tabular):
     """The user's classifier or pipeline, on (samples, features) or on raw (samples, channels, points).
 
     A `random_state` of None and a keyword `seed` get the trial's seed. A `cv` that is None or a number becomes
@@ -163,33 +159,9 @@ class Estimator(Wrapper, Backboned):
 
     def _inputs(self, samples: Samples) -> Any:
         if RAW in self.features_:
-            return np.concatenate([self._values(name, m, "waveform") for name, m in samples.modalities.items()], axis=1)
-        names: list[str] = []
-        blocks = []
-        for name, modality in samples.modalities.items():
-            if modality.kind == "table":
-                names += modality.channels
-                blocks.append(modality.values())
-            for feature in self.features_:
-                if feature in FEATURES.get(modality.kind, ()):
-                    blocks.append(self._values(name, modality, feature).reshape(len(samples), -1))
-                    names += [f"{name}_{feature}_{place}" for place in range(blocks[-1].shape[1])]
-        table = np.hstack(blocks).astype(float)
+            return np.concatenate([self.feature(name, m, "waveform") for name, m in samples.modalities.items()], axis=1)
+        names, table = self.table(samples, self.features_)
         return pd.DataFrame(table, columns=names) if self.by_name_ else table
-
-    def _values(self, name: str, modality: Modality, feature: str) -> np.ndarray:
-        match modality.kind, feature:
-            case "image", "backbone":
-                return self.embed(modality, backbone.last_layer)
-            case "image", _:
-                return modality.derive(pictures.picture_statistics)
-            case _, "statistics":
-                return modality.derive(pulses.pulse_features, rate=modality.rate, clean=False)
-            case _, "spectrum":
-                return modality.derive(spectra.band_spectrum, count=SPECTRUM_BANDS)
-            case _, "envelope":
-                return modality.derive(envelopes.log_envelope_spectrum, rate=modality.rate)
-        return modality.uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)
 
 
 def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,7 +1,5 @@
 """The terms of eq. 31 that torch lacks. Each is a mean, so that none swamps the others."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -37,15 +35,3 @@ def modality_loss(logits: Tensor) -> Tensor:
     """Eq. 28, for the source's samples followed by as many of the other modality's."""
     modality = torch.arange(2, device=logits.device).repeat_interleave(len(logits) // 2)
     return F.cross_entropy(logits, modality)
-
-
-class ReverseGradient(torch.autograd.Function):
-    """Eq. 10: the identity, with its gradient negated."""
-
-    @staticmethod
-    def forward(context: Any, values: Tensor) -> Tensor:
-        return values.view_as(values)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        return -gradient

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from railfuse.methods.neural.network import Batch, Network, by_step, classifier, summarise
+from railfuse.methods.neural.network import Batch, Network, ReverseGradient, by_step, classifier, summarise
 from railfuse.methods.pjr_gafn import losses
 from railfuse.methods.pjr_gafn.blocks import PATCH, Autoencoder, PathAttention, SqueezeExcite
 
@@ -138,7 +138,7 @@ class PjrGafnNetwork(Network):
         if self.source_classifier and self.discriminator:
             summaries = [summarise(features, 1) for features in found.shared_weighted]
             terms["source"] = F.cross_entropy(self.source_classifier(summaries[0]), labels)
-            reversed_ = losses.ReverseGradient.apply(torch.cat(summaries))
+            reversed_ = ReverseGradient.apply(torch.cat(summaries), 1.0)  # eq. 10
             terms["modality"] = losses.modality_loss(self.discriminator(reversed_))
         return {name: self.weights.get(name, 1.0) * term for name, term in terms.items()}
 

@@ -51,7 +51,7 @@ class Rbf(SelectedFeatures):
         return RbfClassifier(self.neurons, self.swarm(), weights, self.seed).fit(features, codes, groups)
 
 
-@tagged("pso_rbf", version=2)
+@tagged("pso_rbf", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PsoRbf(Swarm, Rbf):
     """MI-PSO-RBF, from *Intelligent Classification Method for Rail Defects in Magnetic Flux Leakage Testing Based on

@@ -27,7 +27,7 @@ class Swarm:
     inertia : `piecewise` as in eq. 6, or `decay` by 0.95 an iteration as in section 5.3.
     schedules : with False, the coefficients are Clerc and Kennedy's constants.
     max_speed : the velocity clamp, in each parameter's own scale.
-    patience, tolerance : it stops after `patience` iterations that together gain less than `tolerance`.
+    patience, tolerance : it stops after `patience` iterations in a row that each gain less than `tolerance`.
     """
 
     particles: int = 20
@@ -38,12 +38,12 @@ class Swarm:
     patience: int = 20
     tolerance: float = 1e-4
 
-    def coefficients(self, step: int) -> tuple[float, float, float]:
-        """The inertia, and the pulls towards a particle's own best and the swarm's."""
+    def coefficients(self, step: int, total: float | None = None) -> tuple[float, float, float]:
+        """The inertia, and the pulls towards a particle's own best and the swarm's, in a run of `total` steps."""
         if not self.schedules:
             return FIXED
         span = INERTIA_MAX - INERTIA_MIN
-        total = self.iterations
+        total = total or self.iterations
         if self.inertia == "decay":
             inertia = max(INERTIA_MAX * INERTIA_DECAY**step, INERTIA_MIN)
         elif step < total / 2:
@@ -72,15 +72,23 @@ class Swarm:
         scales: np.ndarray,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, list[float]]:
-        """The best position and the best loss at each iteration. `objective` takes all particles at once."""
+        """The best position and the best loss at each iteration. `objective` takes all particles at once.
+
+        The run's length is not known ahead, so the schedules span the length that it would have if no later
+        iteration gained. They never go back, and so reach their end wherever it stops.
+        """
         positions = self.scatter(start, scales, rng)
         limit = np.tile(self.max_speed * scales, (self.particles, 1)).astype(np.float32)
         velocities = np.zeros_like(positions)
         bests = positions.copy()
         best_losses = objective(positions)
         history = [float(best_losses.min())]
+        quiet = 0  # iterations in a row without a gain
+        progress = 0.0
         for step in range(self.iterations):
-            inertia, own, social = self.coefficients(step)
+            foreseen = min(step + self.patience - quiet, self.iterations)
+            progress = max(progress, step / foreseen)
+            inertia, own, social = self.coefficients(step, step / progress if progress else foreseen)
             chances = rng.random((2, *positions.shape), dtype=np.float32)
             velocities *= inertia
             velocities += own * chances[0] * (bests - positions)
@@ -90,6 +98,7 @@ class Swarm:
             np.copyto(bests, positions, where=(losses < best_losses)[:, None])
             best_losses = np.fmin(best_losses, losses)
             history.append(float(best_losses.min()))
-            if len(history) > self.patience and history[-self.patience - 1] - history[-1] < self.tolerance:
+            quiet = quiet + 1 if history[-2] - history[-1] < self.tolerance else 0
+            if quiet == self.patience:
                 break
         return bests[best_losses.argmin()], history

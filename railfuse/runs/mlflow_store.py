@@ -1,0 +1,100 @@
+"""Opening the MLflow store, and the view of it that compares runs."""
+
+import json
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from railfuse.errors import UserError
+from railfuse.files import OUTPUTS, replacing
+
+EXPERIMENT = "railfuse"
+LOCKED_SECONDS = 10
+OTHER_WRITER_SECONDS = 600
+SQLITE = "sqlite:///"
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_DISABLE_AGENT_HINT": "1"}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+VIEW = "railfuse"  # the name of a saved view
+METRICS = ("accuracy", "auc", "f1", "mcc", "kappa")
+NAME_WIDTH = 260  # pixels
+SPLIT_WIDTH = 400
+METRIC_WIDTH = 95
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(OUTPUTS / "mlflow.db")
+
+
+def _sqlite_uri(path: Path) -> str:
+    """Only some releases of SQLAlchemy and MLflow undo percent-quoting, so a path is quoted only if it must be."""
+    from sqlalchemy import URL, make_url
+
+    database = path.absolute().as_posix()
+    for uri in (SQLITE + database, URL.create("sqlite", database=database).render_as_string()):
+        if make_url(uri).database == database:
+            return uri
+    raise UserError(f"this SQLAlchemy cannot open a path such as {database}; upgrade it")
+
+
+@contextmanager
+def connect() -> Iterator[tuple[Any, str]]:
+    """A client and the experiment's id. On SQLite the caller is the only railfuse writer meanwhile."""
+    os.environ.update(OFFLINE | {name: os.environ.get(name, value) for name, value in IMPATIENT.items()})
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    from mlflow import MlflowClient
+    from sqlalchemy import make_url
+
+    for name in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    uri = tracking_uri()
+    if not uri.startswith(SQLITE):
+        client = MlflowClient(uri)
+        yield client, _experiment(client, None)
+        return
+    path = Path(make_url(uri).database or "").absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock"), timeout=OTHER_WRITER_SECONDS):
+        if not path.exists():
+            _create(path)
+        # MLflow would retry a locked store for minutes.
+        with closing(sqlite3.connect(path, timeout=LOCKED_SECONDS)) as probe:
+            probe.execute("BEGIN IMMEDIATE")
+        client = MlflowClient(uri)
+        yield client, _experiment(client, path.with_name("mlartifacts").as_uri())
+
+
+def _create(path: Path) -> None:
+    """Under another name, since a store whose creation was interrupted cannot be opened."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with replacing(path) as draft:
+        SqlAlchemyStore(_sqlite_uri(draft), path.with_name("mlartifacts").as_uri()).engine.dispose()
+
+
+def _experiment(client: Any, artifacts: str | None) -> str:
+    """A deleted experiment keeps its name, so its successor is numbered."""
+    name = EXPERIMENT
+    number = 1
+    while (found := client.get_experiment_by_name(name)) and found.lifecycle_stage != "active":
+        number += 1
+        name = f"{EXPERIMENT}-{number}"
+    return found.experiment_id if found else client.create_experiment(name, artifacts)
+
+
+def comparison_page(client: Any, experiment: str) -> str:
+    """Save a view with a row per configuration and the five metrics, and give its address within the UI."""
+    metrics = [f"metrics.`{metric}`" for metric in METRICS]
+    view = {
+        "searchFilter": "params.seed IS NULL",
+        "selectedColumns": ["attributes.`Dataset`", *metrics, "params.`split`"],
+        "columnWidths": {"attributes.`Run Name`": NAME_WIDTH, "params.`split`": SPLIT_WIDTH}
+        | dict.fromkeys(metrics, METRIC_WIDTH),
+    }
+    client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{VIEW}", json.dumps(view))
+    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
