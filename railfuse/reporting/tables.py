@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-NARROW = 62  # characters of small type that fit one column of a paper
+NARROW = 80  # characters of small type that fit one column of a paper
 LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -22,9 +22,11 @@ OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "
 IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 VIEW = "railfuse"  # the name of a saved view
 METRICS = ("accuracy", "auc", "f1", "mcc", "kappa")
+RUN_NAME = "attributes.`Run Name`"
 NAME_WIDTH = 260  # pixels
 SPLIT_WIDTH = 400
-METRIC_WIDTH = 95
+DATASET_WIDTH = 220
+METRIC_WIDTH = 85
 
 
 def tracking_uri() -> str:
@@ -90,11 +92,16 @@ def _experiment(client: Any, artifacts: str | None) -> str:
 def comparison_page(client: Any, experiment: str) -> str:
     """Save a view with a row per configuration and the five metrics, and give its address within the UI."""
     metrics = [f"metrics.`{metric}`" for metric in METRICS]
+    dataset = "attributes.`Dataset`"
+    split = "params.`split`"
+    widths = (
+        {RUN_NAME: NAME_WIDTH} | dict.fromkeys(metrics, METRIC_WIDTH) | {dataset: DATASET_WIDTH, split: SPLIT_WIDTH}
+    )
     view = {
         "searchFilter": "params.seed IS NULL",
-        "selectedColumns": ["attributes.`Dataset`", *metrics, "params.`split`"],
-        "columnWidths": {"attributes.`Run Name`": NAME_WIDTH, "params.`split`": SPLIT_WIDTH}
-        | dict.fromkeys(metrics, METRIC_WIDTH),
+        "selectedColumns": [*metrics, dataset, split],
+        "columnOrder": list(widths),
+        "columnWidths": widths,
     }
     client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{VIEW}", json.dumps(view))
     return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={VIEW}"
