@@ -10,6 +10,7 @@ _HOMES = {
     "Results": "runs.results",
     "check_method": "runs.contract",
     "load_model": "runs.prediction",
+    "diagnose": "diagnosis.api",
     "as_method": "methods.own",
     "Method": "methods.base",
     "Auto": "methods.auto",

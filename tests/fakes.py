@@ -18,7 +18,7 @@ def tone(rng, hertz, amplitude=1.0, points=RATE):
     return (wave + rng.normal(0, 0.2, points)).astype(np.float32)
 
 
-def paired(groups=12, each=3, seed=0, by_group=False):
+def paired(groups=12, each=3, seed=0, by_group=False, **columns):
     """An image and a signal. They show the class or, `by_group`, only the group, whose label is then random."""
     rng = np.random.default_rng(seed)
     group = np.repeat(np.arange(groups), each)
@@ -27,7 +27,7 @@ def paired(groups=12, each=3, seed=0, by_group=False):
     signals = np.array([[tone(rng, 20 + 150 * a, 1 + 4 * b)] for a, b, _ in looks])
     images = 200 * looks[:, None, None] + rng.uniform(0, 50, (len(group), 16, 16, 3))
     arrays = {"vibration": signals, "image": images.astype(np.uint8)}
-    return Samples.from_arrays(arrays, np.array(["bad", "good"])[codes], group, {"vibration": RATE})
+    return Samples.from_arrays(arrays, np.array(["bad", "good"])[codes], group, {"vibration": RATE}, **columns)
 
 
 def recordings(folder="data", classes=("bad", "good"), groups=4, seconds=2, seed=0):

@@ -6,3 +6,4 @@ weight_decay: 0.0
 epochs: 600
 patience: null
 augment: false
+view: spectrogram

@@ -27,6 +27,7 @@ def run(arguments: list[str]) -> int:
         prediction = predictor.predict(samples)
         write_csv(folder.draft / "predictions.csv", prediction.samples)
         write_csv(folder.draft / "verdicts.csv", prediction.verdicts)
+        prediction.write_page(folder.draft)
 
     verdicts = prediction.verdicts[["recording", "predicted", "confidence", "unfamiliar"]]
     title = counted(len(verdicts), "recording")
@@ -36,5 +37,6 @@ def run(arguments: list[str]) -> int:
         title += f" (the first {MOST_SHOWN})"
     strange = verdicts["unfamiliar"].sum()
     note = f"{strange} are unlike anything in training: do not rely on their verdicts." if strange else ""
-    print(f"\n{plain(Table.of(title, verdicts.head(MOST_SHOWN), note))}\n\nVerdicts: {folder.final / 'verdicts.csv'}")
+    print(f"\n{plain(Table.of(title, verdicts.head(MOST_SHOWN), note))}")
+    print(f"\nVerdicts: {folder.final / 'verdicts.csv'}\nEvidence: {folder.final / 'report.html'}")
     return 0

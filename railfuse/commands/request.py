@@ -18,7 +18,7 @@ from railfuse.options import MAX_CONFIGURATIONS
 
 # These take any text, which Hydra's grammar would otherwise read as lists, numbers or sweeps.
 TEXT = re.compile(
-    r"output_dir|model|input|grindings|configuration|backbone|method\.backbone"
+    r"output_dir|model|input|baseline|rpm|grindings|configuration|backbone|method\.backbone"
     r"|dataset\.(path|pattern|name|label|group|url)|split\.(by|to)"
 )
 NAMES = ("dataset.modalities", "dataset.features", "trust")  # lists of names, which may look like numbers

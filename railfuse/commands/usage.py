@@ -55,6 +55,19 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             **OUTPUT,
         },
     ),
+    "diagnose": (
+        "name bearing faults from their frequencies, with no training",
+        "input=bearings/manifest.csv",
+        {
+            "input=pump.wav": "a manifest, a folder of recordings or one recording",
+            "rpm=1480": "the shaft's speed, or the name of its variable or channel, where no manifest gives it",
+            "bpfo=3.58 bpfi=5.42 bsf=2.36": "the fault orders, as multiples of the shaft's speed",
+            "balls=9 ball_diameter=7.94 pitch_diameter=39": " or the geometry",
+            "baseline=healthy/": "the same machines when healthy, which then set the limits",
+            "rate=12000": "the sampling rate, where neither the files nor a manifest give one",
+            **OUTPUT,
+        },
+    ),
     "monitor": (
         "follow corrugation along the track and over time",
         "dataset=metro",

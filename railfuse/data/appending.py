@@ -8,8 +8,9 @@ import pandas as pd
 from railfuse.data.array_checks import exact_copies
 from railfuse.data.copies.joining import Pair, recording_copies, with_copies
 from railfuse.data.labels import as_classes, meaning
-from railfuse.data.modality import Changed, Modality
+from railfuse.data.modality import Changed, FullBand, Modality
 from railfuse.data.samples import Samples
+from railfuse.data.shafts import ByAngle
 from railfuse.data.windows import Windows
 from railfuse.errors import listing, require
 from railfuse.files import digest
@@ -91,7 +92,13 @@ def _appended(first: Modality, second: Modality) -> Modality:
         rows=np.arange(len(source)),
         digest=digest([(part.digest, part.rows) for part in (first, second)]),
         recorded_shapes=recorded_shapes,
+        full_band=_full_band(first.in_full_band(), second.in_full_band()) if first.kind == "signal" else None,
     )
+
+
+def _full_band(*parts: Modality) -> FullBand:
+    rates = np.concatenate([part.conditions["rate"][part.rows] for part in parts])
+    return FullBand(Appended(*parts), digest([(part.digest, part.rows) for part in parts]), rates)
 
 
 def _copies(first: Samples, second: Samples, both: dict[str, Modality]) -> list[Pair]:
@@ -112,6 +119,6 @@ def _copies(first: Samples, second: Samples, both: dict[str, Modality]) -> list[
 
 def _windows(modality: Modality) -> Windows | None:
     source = modality.source
-    while isinstance(source, Changed):
+    while isinstance(source, Changed | ByAngle):
         source = source.source
     return source if isinstance(source, Windows) else None

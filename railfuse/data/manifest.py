@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from railfuse.data import cues, metadata, recordings
+from railfuse.data import cues, kinematics, metadata, recordings
 from railfuse.data.copies import rows as table_rows
 from railfuse.data.copies.joining import recording_copies, with_copies
 from railfuse.data.feature_table import measured_features, named_features
@@ -158,6 +158,8 @@ class Manifest:
                 notes.append("no group column, so each row is taken for a specimen of its own")
         others = [column for column in sheet.cells if column != key(self.label) and not _names_files(sheet, column)]
         meta = meta.reset_index(drop=True).join(metadata.placing(sheet, others).reset_index(drop=True))
+        if files:  # in a table of features, such columns are amplitudes
+            meta = meta.join(kinematics.read_orders(sheet).reset_index(drop=True))
         own_columns = sheet.cells[others].reset_index(drop=True)
         return Samples({}, meta, self.title(sheet), metadata=own_columns, grouping=grouping)
 
@@ -192,7 +194,7 @@ class Manifest:
 
     def read(self, sheet: Sheet, files: list[str], rows: Samples, spec: InputSpec | None, notes: list[str]) -> Recorded:
         """The files of those columns, whole."""
-        columns = self._parsed(sheet, files)
+        columns = self.parsed(sheet, files)
         if spec:
             columns = {name: columns[key(name)] for name in spec.sensors}
             streams = {name: columns[name].for_model(sensor, notes) for name, sensor in spec.sensors.items()}
@@ -205,7 +207,8 @@ class Manifest:
             streams = {name: columns[name].in_common(stream, self.max_rate, notes) for name, stream in recorded.items()}
         return Recorded(replace(rows, meta=_with_copies(rows.meta, copies, notes)), columns, streams)
 
-    def _parsed(self, sheet: Sheet, files: list[str]) -> dict[str, FileColumn]:
+    def parsed(self, sheet: Sheet, files: list[str]) -> dict[str, FileColumn]:
+        """The files of those columns, each at its own rate."""
         located = {}
         for column in files:
             sheet.filled(column)

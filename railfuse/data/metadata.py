@@ -16,8 +16,9 @@ from railfuse.errors import UserError, suggest
 
 POSITION = r"(position|chainage)(_k?m)?"
 SPEED = r"speed_(kmh|km_h|kph)"
+RPM_UNITS = {"rpm": 1.0, "r/min": 1.0, "hz": 60.0}
 RESERVED = re.compile(
-    rf"label|group|split|direction|date|section|side|mask|rpm|{POSITION}|{SPEED}|(speed_kmh_|speed_|position_)?{RATE}"
+    rf"label|group|split|direction|date|section|side|mask|rpm|{POSITION}|{SPEED}|(speed_kmh_|speed_|position_|rpm_)?{RATE}"
 )
 EACH_ROW = ("recording", "row")  # as dataset.group, unless the manifest has a column of that name
 
@@ -62,7 +63,7 @@ def placing(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
         elif column == "direction":
             found[column] = sheet.parse(column, places.direction)
         elif column == "rpm":
-            found[column] = places.quantity(sheet, column, {"rpm": 1})
+            found[column] = places.quantity(sheet, column, RPM_UNITS, _numbers(sheet, column))
         elif re.fullmatch(SPEED, column):
             found["speed_kmh"] = places.quantity(
                 sheet, column, {"km/h": 1, "kmh": 1, "kph": 1}, _numbers(sheet, column)

@@ -44,6 +44,21 @@ class Changed:
         return self.change(self.source[row])
 
 
+@dataclass
+class FullBand:
+    """A modality's samples at the rates at which they were recorded.
+
+    Parameters
+    ----------
+    source, digest : as in `Modality`.
+    rates : (samples of the source,), in Hz.
+    """
+
+    source: Source
+    digest: str
+    rates: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Modality:
     """One sensor's samples, each at its true size.
@@ -56,11 +71,13 @@ class Modality:
     channels : the names of a signal's channels, or of a table's columns.
     rate : a signal's sampling rate, in Hz.
     digest : identifies the source's values. Without one, nothing derived from them is cached.
-    conditions : `speed_kmh` and `rpm` where they are known, each with a value per row of the source.
+    conditions : `speed_kmh`, `rpm` and the fault orders where they are known, each with a value per row of the source.
     passband_hz : the top of the band that every recording was limited to, where any was resampled.
     common_size : the (points,) or (height, width) that samples were cut or scaled to, where size told the class.
     white_level : the value that was taken for white, where pictures had over 8 bits.
     recorded_shapes : (samples of the source, axes), from before they were brought to that size.
+    full_band : where recordings were resampled. Only the evidence at fault orders takes it, since to anything that is
+        learned the band would tell the recorder.
     """
 
     kind: Kind
@@ -74,6 +91,7 @@ class Modality:
     common_size: tuple[int, ...] | None = None
     white_level: int | None = None
     recorded_shapes: np.ndarray | None = None
+    full_band: FullBand | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -112,7 +130,15 @@ class Modality:
     def changed(self, change: Callable[[np.ndarray], np.ndarray], shapes: np.ndarray, *recipe: Any) -> "Modality":
         """With every sample passed through `change`. The `recipe` tells this change from any other, for the cache."""
         new_digest = digest(self.digest, *recipe) if self.digest else ""
-        return replace(self, source=Changed(self.source, change, shapes), digest=new_digest)
+        return replace(self, source=Changed(self.source, change, shapes), digest=new_digest, full_band=None)
+
+    def as_recorded(self) -> FullBand:
+        return self.full_band or FullBand(self.source, self.digest, np.full(len(self.source), self.rate))
+
+    def in_full_band(self) -> "Modality":
+        """The samples as they were recorded, with each one's `rate` among the conditions."""
+        full = self.as_recorded()
+        return replace(self, source=full.source, digest=full.digest, conditions={**self.conditions, "rate": full.rates})
 
     def uncached(self) -> "Modality":
         """For features whose settings were learned, which no other seed would ask for again."""

@@ -65,7 +65,7 @@ class Odometry:
 
     def motions(self, notes: list[str]) -> dict[int, Motion]:
         """By row, for those that have a channel of speed or position."""
-        named = {"speed": self._named(metadata.SPEED), "position": self._named(metadata.POSITION)}
+        named = {"speed": self.named(metadata.SPEED), "position": self.named(metadata.POSITION)}
         units = self._position_units()
         found = {}
         unnamed: dict[str, None] = {}
@@ -80,7 +80,8 @@ class Odometry:
             notes.append(f"the motion in {counted(len(found), 'recording')} is taken from {listing(unnamed)}")
         return found
 
-    def _named(self, pattern: str) -> dict[int, Recording]:
+    def named(self, pattern: str) -> dict[int, Recording]:
+        """By row, the channel that a column of such a name gives."""
         named: dict[int, Recording] = {}
         for column in filter(re.compile(pattern).fullmatch, self.sheet.cells):
             parsed = self.sheet.parse(column, self._channel)
@@ -106,14 +107,14 @@ class Odometry:
             return None
         trace.values = smoothed(np.abs(trace.values)).clip(min=0)
         unstated = [1 / KMH] if named else list(dict.fromkeys(SPEED_UNITS.values()))
-        trace.scales = _scale_in(trace.name, SPEED_UNITS) or unstated
+        trace.scales = scale_in(trace.name, SPEED_UNITS) or unstated
         return trace
 
     def _position(self, row: int, named: Recording | None, times: np.ndarray, unit: float | None) -> Trace | None:
         trace = self._trace(row, named, POSITION_NAME, times, "position")
         if trace:
             stated = [unit] if unit and named else []
-            trace.scales = stated or _scale_in(trace.name, POSITION_UNITS) or list(POSITION_UNITS.values())
+            trace.scales = stated or scale_in(trace.name, POSITION_UNITS) or list(POSITION_UNITS.values())
         return trace
 
     def _trace(
@@ -123,18 +124,28 @@ class Odometry:
         if not recording:
             return None
         entry = recording.slow_channel()
-        clocked, readings = entry.read().T
-        if not np.isfinite(readings).any():
-            require(not named, f"{recording.path}: {entry.facts['name']} is empty; repair the file or remove its row")
+        if not named and not np.isfinite(entry.read()[:, 1]).any():
             return None
+        values = at_knots(times, *self.readings(row, recording, column))
+        return Trace(str(recording.path), entry.facts["name"], values, [], bool(named))
+
+    def readings(self, row: int, recording: Recording, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """A channel's times and values, which must last as long as the row's recording."""
+        entry = recording.slow_channel()
+        clocked, readings = entry.read().T
+        seconds = self.sensor.seconds(row)
+        empty = f"{recording.path}: {entry.facts['name']} is empty; repair the file or remove its row"
+        require(np.isfinite(readings).any(), empty)
+        if entry.facts["points"] == 1:
+            return np.zeros(1), readings
         read_at = self._times(row, recording, entry, column, clocked)
         step = read_at[-1] / max(len(read_at) - 1, 1)
-        if read_at[-1] < times[-1] - max(1.0, 2 * step) - step:
+        if read_at[-1] < seconds - max(1.0, 2 * step) - step:
             raise UserError(
                 f"{recording.path} gives the {column} for {read_at[-1]:.4g} s, but its recording lasts "
-                f"{times[-1]:.4g} s; check the rates, or cut both to the same time"
+                f"{seconds:.4g} s; check the rates, or cut both to the same time"
             )
-        return Trace(str(recording.path), entry.facts["name"], at_knots(times, read_at, readings), [], bool(named))
+        return read_at, readings
 
     def _times(self, row: int, recording: Recording, entry: Entry, column: str, clocked: np.ndarray) -> np.ndarray:
         """Of each reading: as the sensor's own points if it lies beside them, else by its file's clock or its rate."""
@@ -180,7 +191,7 @@ def _rate_columns(column: str) -> list[str]:
     return [f"{column}_rate", f"{column.removesuffix('_kmh')}_rate"]
 
 
-def _scale_in(name: str, units: dict[str, float]) -> list[float]:
+def scale_in(name: str, units: dict[str, float]) -> list[float]:
     return [scale for unit, scale in units.items() if f"_{key(name)}".endswith(f"_{unit}")][:1]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from railfuse.data.kinematics import PADERBORN
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
@@ -93,6 +94,7 @@ class Paderborn(Manifest):
         bearings = self.selection()
         conditions = [condition.upper() for condition in self.conditions]
         labels = catalogue()["label"]
+        geometry = {name: str(value) for name, value in PADERBORN._asdict().items()}
         rows = []
         for (bearing, condition, number), path in self.files().items():
             if bearing not in bearings or condition not in conditions:
@@ -104,7 +106,7 @@ class Paderborn(Manifest):
             for channel in self.channels:
                 row.setdefault(CHANNELS[channel], path.relative_to(self.folder).as_posix())
                 row[CHANNELS[channel]] += f"#{channel}"
-            rows.append(row | {"rpm": str(100 * int(condition[1:3]))})
+            rows.append(row | {"rpm": str(100 * int(condition[1:3]))} | geometry)
         if absent := [bearing for bearing in bearings if bearing not in {row["group"] for row in rows}]:
             raise UserError(
                 f"{self.folder} has no files of {listing(absent, 4)}; run: railfuse download paderborn "

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data import arrays as array_input
+from railfuse.data.kinematics import ORDERS
 from railfuse.data.labels import as_classes
 from railfuse.data.modality import Kind, Modality
 from railfuse.data.readers.cells import key
@@ -16,7 +17,8 @@ from railfuse.files import digest
 
 __all__ = ["Grouping", "Kind", "Modality", "Samples"]
 
-CONDITIONS = ("speed_kmh", "rpm")
+SPEEDS = ("speed_kmh", "rpm")
+CONDITIONS = (*SPEEDS, *ORDERS)
 # With these a method may order samples or rescale an axis. It sees no other column of the user's.
 PLACING = (*CONDITIONS, "position", "direction", "date", "section", "side", "split", "start_s")
 
@@ -143,7 +145,7 @@ class Samples:
         return replace(self, meta=self.meta.assign(label=as_classes(self.meta["label"]).cat.remove_unused_categories()))
 
     def with_conditions(self) -> "Samples":
-        """With the speeds in `meta` handed to each modality, for features that take them. Only for a whole source."""
+        """With the `CONDITIONS` handed to each modality, for features that take them. Only for a whole source."""
         conditions = {name: self.meta[name].to_numpy(dtype=float) for name in CONDITIONS if name in self.meta}
         modalities = {name: replace(modality, conditions=conditions) for name, modality in self.modalities.items()}
         return replace(self, modalities=modalities)
@@ -160,11 +162,17 @@ class Samples:
     def content_digest(self) -> str:
         """Changes with any value, label or group. Runs that share it are paired, so stored formats fix its recipe."""
         inputs = [(name, modality.digest, modality.rows) for name, modality in self.identified().modalities.items()]
-        return digest(inputs, self.meta.rename(columns={"split_group": "unit"}).to_csv(index=False))
+        meta = self.meta.drop(columns=list(ORDERS), errors="ignore")
+        return digest(inputs, meta.rename(columns={"split_group": "unit"}).to_csv(index=False))
+
+    def orders_digest(self) -> str:
+        """Of the fault orders, which that recipe leaves out. It is empty if there are none."""
+        orders = self.meta.filter(ORDERS)
+        return digest(orders.to_csv(index=False)) if orders.size else ""
 
     def fingerprint(self) -> str:
         """Changes with anything that a method or a split can see, the names of channels and columns included."""
-        return digest(self.content_digest(), self.channels())
+        return digest(self.content_digest(), self.channels(), self.orders_digest())
 
     def channels(self) -> dict[str, list[str]]:
         """By modality, in the form in which names are compared."""

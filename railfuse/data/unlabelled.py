@@ -30,23 +30,11 @@ class Unlabelled(Manifest):
 
     def sheet(self, notes: list[str]) -> Sheet:
         path = Path(str(self.path)).expanduser()
-        if self._is_one_recording(path):
-            sheet = Sheet(path.parent, pd.DataFrame({modality_of(path.name): [path.name]}, index=[1]))
-        else:
-            sheet = super().sheet(notes)
+        takes_table = any(sensor.kind == "table" for sensor in self.spec.sensors.values())
+        sheet = lone_sheet(path) if not takes_table and is_one_recording(path) else super().sheet(notes)
         if sheet.path.is_dir():
             self._name_columns(sheet.cells)
         return sheet
-
-    def _is_one_recording(self, path: Path) -> bool:
-        """A table may be a recording or a manifest. It is a manifest if it names files, or the model takes a table."""
-        takes_table = any(sensor.kind == "table" for sensor in self.spec.sensors.values())
-        if takes_table or not is_file(path.name, path.parent):
-            return False
-        if path.suffix.lower() not in TABLES:
-            return True
-        _, last_row = (first_rows(path) or [(0, [])])[-1]  # well below any preamble, which may name a file too
-        return not any(looks_like_file(cell) or is_file(cell, path.parent) for cell in last_row[:MOST_COLUMNS])
 
     def _name_columns(self, cells: pd.DataFrame) -> None:
         unnamed = {name: sensor for name, sensor in self.spec.sensors.items() if key(name) not in cells}
@@ -58,3 +46,17 @@ class Unlabelled(Manifest):
                 for name, channels in needed.items():
                     picks = "".join(f"#{channel}" for channel in channels) if len(needed) > 1 else ""
                     cells[key(name)] = cells[spare[0]] + picks
+
+
+def is_one_recording(path: Path) -> bool:
+    """A table may be a recording or a manifest. It is a manifest if it names files."""
+    if not is_file(path.name, path.parent):
+        return False
+    if path.suffix.lower() not in TABLES:
+        return True
+    _, last_row = (first_rows(path) or [(0, [])])[-1]  # well below any preamble, which may name a file too
+    return not any(looks_like_file(cell) or is_file(cell, path.parent) for cell in last_row[:MOST_COLUMNS])
+
+
+def lone_sheet(path: Path) -> Sheet:
+    return Sheet(path.parent, pd.DataFrame({modality_of(path.name): [path.name]}, index=[1]))

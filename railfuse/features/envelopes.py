@@ -4,6 +4,8 @@ Each is a prominence: log power over its own running mean. That takes out the se
 specimen's resonances, and leaves the lines.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
@@ -31,9 +33,29 @@ def geometric_edges(count: int, step: float) -> np.ndarray:
     return np.array(edges).astype(int).clip(max=count - 1)
 
 
+def pooled(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The highest from each edge to the next. The edges are (runs,), or (samples, runs) where each has its own."""
+    edges = edges.astype(int).clip(max=levels.shape[-1] - 1)
+    if edges.ndim == 1:
+        return np.maximum.reduceat(levels, edges, axis=-1)
+    return np.stack([np.maximum.reduceat(one, own, axis=-1) for one, own in zip(levels, edges, strict=True)])
+
+
+def in_orders(
+    feature: Callable[[np.ndarray, int], np.ndarray], signals: np.ndarray, bins: int, pace: np.ndarray | None
+) -> np.ndarray:
+    """(samples, ..., bins) of a spectrum, each where it would lie at a pace of 1. `feature` gives so many bins."""
+    if pace is None:
+        return feature(signals, bins)
+    found = []
+    for signal, own in zip(signals, pace, strict=True):
+        levels = feature(signal[None], max(round(bins * own), 3))
+        found.append(pooled(levels, np.round(np.arange(bins + 1) * own))[0, ..., :-1])
+    return np.stack(found)
+
+
 def peaks(levels: np.ndarray, step: float = 0.01, blur: int = 1) -> np.ndarray:
-    pooled = np.maximum.reduceat(levels, geometric_edges(levels.shape[-1], step), axis=-1)
-    return maximum_filter1d(pooled, blur, axis=-1)
+    return maximum_filter1d(pooled(levels, geometric_edges(levels.shape[-1], step)), blur, axis=-1)
 
 
 def line_count(points: int, rate: float) -> int:
@@ -59,11 +81,11 @@ def banded(spectrum: np.ndarray, lines: int, count: int, share: float) -> np.nda
 
 
 @tagged("log_envelope_spectrum")
-def log_envelope_spectrum(signals: np.ndarray, rate: float) -> np.ndarray:
+def log_envelope_spectrum(signals: np.ndarray, rate: float, pace: np.ndarray | None = None) -> np.ndarray:
     """The field's standard feature, (samples, channels, bands), from the Hilbert envelope of the whole band.
 
     It is the highest line in each 5 Hz up to 500 Hz, over the median of those, as a logarithm. A slow signal has
-    only the bands below its Nyquist frequency.
+    only the bands below its Nyquist frequency. With a `pace` for each sample, the bands are in orders.
     """
     points = signals.shape[-1]
     one_sided = scipy.fft.rfft(spectra.centred(signals))
@@ -71,6 +93,6 @@ def log_envelope_spectrum(signals: np.ndarray, rate: float) -> np.ndarray:
     lines = np.abs(scipy.fft.rfft(spectra.centred(envelope)))
     top_hz = min(LINES_TOP_HZ, rate / 2)
     edges_hz = np.linspace(0, top_hz, max(round(top_hz / LINE_HZ), 2) + 1)
-    edges = np.ceil(edges_hz * points / rate - 1e-9).astype(int).clip(max=lines.shape[-1] - 1)
-    highest = np.maximum.reduceat(lines, edges, axis=-1)[..., :-1] + spectra.TINY
+    edges = np.ceil(np.multiply.outer(1 if pace is None else pace, edges_hz) * points / rate - 1e-9)
+    highest = pooled(lines, edges)[..., :-1] + spectra.TINY
     return np.log(highest / np.median(highest, axis=-1, keepdims=True)).clip(min=np.log(spectra.FLOOR))

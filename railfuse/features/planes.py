@@ -1,5 +1,7 @@
 """Signals and images as planes of one size, (samples, channels, height, width), for networks."""
 
+from functools import partial
+
 import numpy as np
 import scipy.fft
 from PIL import Image, ImageOps
@@ -24,13 +26,14 @@ def spectrogram(signals: np.ndarray, rate: float, height: int, width: int) -> np
 
 
 @tagged("envelope_plane")
-def envelope(signals: np.ndarray, rate: float, height: int, width: int) -> np.ndarray:
+def envelope(signals: np.ndarray, rate: float, height: int, width: int, pace: np.ndarray | None = None) -> np.ndarray:
     """Rates of impact down the plane, and the band that rings across it.
 
     A network pools across the plane, so it learns the rate whatever the specimen's resonances.
     """
     lines = envelopes.line_count(signals.shape[-1], rate)
-    levels = envelopes.banded(scipy.fft.rfft(spectra.centred(signals)), lines, width // COLUMNS_PER_BAND, BAND_SHARE)
+    banded = partial(envelopes.banded, count=width // COLUMNS_PER_BAND, share=BAND_SHARE)
+    levels = envelopes.in_orders(banded, scipy.fft.rfft(spectra.centred(signals)), lines, pace)
     edges = np.geomspace(max(lines / RATE_SPAN, 1), lines, height + 1)[:-1].astype(int)
     return np.maximum.reduceat(levels, edges, axis=-1).swapaxes(-1, -2).repeat(COLUMNS_PER_BAND, axis=-1)
 

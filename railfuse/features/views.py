@@ -1,6 +1,7 @@
 """The views that `method=auto` takes of a signal. Each gives (samples, channels, features).
 
-`points` is the usual length of a sample, on whose grid of frequencies every sample is described.
+`points` is the usual length of a sample, on whose grid of frequencies every sample is described. A view of
+lines is in orders where each sample has a `pace`, and widens each line to `blur` per cent.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ SCALES = 14
 FINEST_SCALE = 0.35  # cycles per point
 WAVELET_REACH = 6  # times its centre frequency, beyond which a wavelet has no weight
 LEAST_WAVELET_POINTS = 512
+Paces = np.ndarray | None
 
 
 def _at_length(signals: np.ndarray, points: int) -> np.ndarray:
@@ -30,45 +32,64 @@ def _at_length(signals: np.ndarray, points: int) -> np.ndarray:
     return spectra.frames(signals, points, -(-signals.shape[-1] // points))
 
 
-def _spectrum(signals: np.ndarray, rate: float, points: int) -> tuple[np.ndarray, int]:
-    return scipy.fft.rfft(_at_length(signals, points)), envelopes.line_count(points, rate)
+def _lines(
+    levels: Callable[[np.ndarray, int], np.ndarray],
+    signals: np.ndarray,
+    rate: float,
+    points: int,
+    pace: Paces,
+    blur: int,
+) -> np.ndarray:
+    """The peaks of an envelope spectrum, which `levels` gives from a signal's own and a number of bins."""
+    spectrum = scipy.fft.rfft(_at_length(signals, points))
+    return envelopes.peaks(envelopes.in_orders(levels, spectrum, envelopes.line_count(points, rate), pace), blur=blur)
 
 
 @tagged("envelope_view")
-def envelope(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
-    spectrum, lines = _spectrum(signals, rate, points)
-    return envelopes.peaks(envelopes.banded(spectrum, lines, 1, 1.0).mean(axis=(2, 3)))
+def envelope(signals: np.ndarray, rate: float, points: int, pace: Paces = None, blur: int = 1) -> np.ndarray:
+    def levels(spectrum: np.ndarray, lines: int) -> np.ndarray:
+        return envelopes.banded(spectrum, lines, 1, 1.0).mean(axis=(2, 3))
+
+    return _lines(levels, signals, rate, points, pace, blur)
 
 
 @tagged("band_envelope_view")
-def band_envelope(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
+def band_envelope(signals: np.ndarray, rate: float, points: int, pace: Paces = None, blur: int = 1) -> np.ndarray:
     """The strongest of four bands' envelope spectra."""
-    spectrum, lines = _spectrum(signals, rate, points)
-    return envelopes.peaks(envelopes.banded(spectrum, lines, 4, 0.25).mean(axis=2).max(axis=2))
+
+    def levels(spectrum: np.ndarray, lines: int) -> np.ndarray:
+        return envelopes.banded(spectrum, lines, 4, 0.25).mean(axis=2).max(axis=2)
+
+    return _lines(levels, signals, rate, points, pace, blur)
 
 
 @tagged("whitened_envelope_view")
-def whitened_envelope(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
+def whitened_envelope(signals: np.ndarray, rate: float, points: int, pace: Paces = None, blur: int = 3) -> np.ndarray:
     """With the spectrum flattened first, so that a weak resonance counts as much as a strong one."""
-    spectrum, lines = _spectrum(signals, rate, points)
-    level = uniform_filter1d(np.abs(spectrum) ** 2, max(points // 2 // WHITENING_BANDS, 3), axis=-1)
-    flat = spectrum / np.sqrt(level.clip(min=0) + spectra.FLOOR * level.mean(axis=-1, keepdims=True) + spectra.TINY)
-    return envelopes.peaks(envelopes.banded(flat, lines, 1, 1.0).mean(axis=(2, 3)), blur=3)
+
+    def levels(spectrum: np.ndarray, lines: int) -> np.ndarray:
+        level = uniform_filter1d(np.abs(spectrum) ** 2, max(points // 2 // WHITENING_BANDS, 3), axis=-1)
+        level = level.clip(min=0) + spectra.FLOOR * level.mean(axis=-1, keepdims=True) + spectra.TINY
+        return envelopes.banded(spectrum / np.sqrt(level), lines, 1, 1.0).mean(axis=(2, 3))
+
+    return _lines(levels, signals, rate, points, pace, blur)
 
 
 @tagged("log_envelope_view")
-def log_envelope(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
+def log_envelope(signals: np.ndarray, rate: float, points: int, pace: Paces = None, blur: int = 3) -> np.ndarray:
     """Of the envelope's logarithm, which a few stray knocks cannot dominate."""
-    spectrum, lines = _spectrum(signals, rate, points)
-    levels = spectra.log(np.abs(scipy.fft.ifft(spectrum, points)) ** 2)
-    return envelopes.peaks(
-        envelopes.prominence(spectra.power(spectra.centred(levels))[..., :lines]).mean(axis=2), blur=3
-    )
+
+    def levels(spectrum: np.ndarray, lines: int) -> np.ndarray:
+        logs = spectra.log(np.abs(scipy.fft.ifft(spectrum, points)) ** 2)
+        return envelopes.prominence(spectra.power(spectra.centred(logs))[..., :lines]).mean(axis=2)
+
+    return _lines(levels, signals, rate, points, pace, blur)
 
 
 @tagged("tones_view")
-def tones(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
-    return envelopes.peaks(envelopes.prominence(spectra.power(_at_length(signals, points)).mean(axis=2)))
+def tones(signals: np.ndarray, rate: float, points: int, pace: Paces = None, blur: int = 1) -> np.ndarray:
+    levels = envelopes.prominence(spectra.power(_at_length(signals, points)).mean(axis=2))
+    return envelopes.peaks(envelopes.in_orders(lambda own, _: own, levels, levels.shape[-1], pace), blur=blur)
 
 
 @tagged("spectrum_view")
@@ -156,7 +177,8 @@ def wavelets(signals: np.ndarray, rate: float, points: int) -> np.ndarray:
     return np.concatenate([np.stack(columns, axis=-1), spectra.centred(peak_profile), np.diff(peak_profile)], axis=-1)
 
 
-View = Callable[[np.ndarray, float, int], np.ndarray]
+View = Callable[..., np.ndarray]
 ENVELOPE_VIEWS: list[View] = [envelope, band_envelope, whitened_envelope, log_envelope]
-OTHER_VIEWS: list[View] = [tones, spectrum, spectral_shape, resonances, high_resonances]
+LINE_VIEWS = [*ENVELOPE_VIEWS, tones]
+OTHER_VIEWS: list[View] = [spectrum, spectral_shape, resonances, high_resonances]
 OTHER_VIEWS += [cepstrum, low_cepstrum, bursts, pulse, wavelets]

@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from railfuse.arguments import default_arguments
 from railfuse.data.derived import at_versions
+from railfuse.data.pace import Pace
 from railfuse.data.samples import Kind, Samples
 from railfuse.data.spec import InputSpec
 from railfuse.errors import NotApplicable, UserError, listing, require
@@ -48,9 +49,11 @@ class Method(BaseEstimator):
     kinds, tasks : the kinds of input and the tasks that it takes.
     ablations : for each boolean field that switches a part off, the name of the method without that part.
     adapts : whether it learns from unlabelled samples of the target too, in `_fit_adapted`.
+    takes_speed_out : whether its signals come with speed taken out, as `Pace` does that, where speeds are known.
     classes_ : the columns of `predict_proba`.
     inputs_ : what it was fitted on, to which later input is aligned.
     feature_versions_ : the version of each feature that it was fitted on.
+    pace_ : the speed that it brings samples to, if it does.
     """
 
     seed: int = 0
@@ -60,6 +63,8 @@ class Method(BaseEstimator):
     tasks: ClassVar[tuple[str, ...]] = ("classify",)
     ablations: ClassVar[Mapping[str, str]] = {}
     adapts: ClassVar[bool] = False
+    takes_speed_out: ClassVar[bool] = False
+    pace_ = cast("Pace | None", None)  # as in a model that was stored without one
 
     # What a subclass supplies
 
@@ -118,7 +123,9 @@ class Method(BaseEstimator):
         samples = self.usable(samples)
         self.inputs_ = InputSpec.of(samples)
         self.feature_versions_: dict[str, int] = {}
-        return samples
+        if self.takes_speed_out:
+            self.pace_ = Pace.of(samples)
+        return self.pace_.applied(samples) if self.pace_ else samples
 
     def fit(self, samples: Samples, target: Samples | None = None) -> Self:
         require("label" in samples.meta, "training needs labels")
@@ -134,7 +141,8 @@ class Method(BaseEstimator):
 
     def conform(self, samples: Samples) -> Samples:
         """The modalities seen in training, aligned to them and without labels."""
-        return self.inputs_.conform(samples).without_labels()
+        samples = self.inputs_.conform(samples).without_labels()
+        return self.pace_.applied(samples) if self.pace_ else samples
 
     def predict_proba(self, samples: Samples) -> np.ndarray:
         """A row per sample and a column per class in `classes_`. Labels are never looked at."""

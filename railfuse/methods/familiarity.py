@@ -36,7 +36,10 @@ class Familiarity:
     reach: float
 
     @classmethod
-    def of(cls, modality: Modality, groups: np.ndarray) -> "Familiarity":
+    def of(
+        cls, modality: Modality, groups: np.ndarray, quantile: float = FARTHEST, margin: float = MARGIN
+    ) -> "Familiarity":
+        """The reach is `margin` times that quantile of the samples' distances from other groups."""
         kept = np.linspace(0, len(groups) - 1, min(len(groups), REFERENCES)).astype(int)
         outlines = _outline(modality.take(kept))
         scale = Scale.of(outlines)
@@ -46,8 +49,8 @@ class Familiarity:
             same_group = np.eye(len(kept), dtype=bool)
         distances = cdist(references, references)
         distances[same_group] = np.inf
-        farthest = float(np.quantile(distances.min(axis=1), FARTHEST))
-        return cls(scale, references, MARGIN * farthest + LEAST_REACH)
+        farthest = float(np.quantile(distances.min(axis=1), quantile))
+        return cls(scale, references, margin * farthest + LEAST_REACH)
 
     def strangeness(self, modality: Modality) -> np.ndarray:
         """(samples,). Above 1, one lies half as far again from the training data as its groups do from each other."""

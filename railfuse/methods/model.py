@@ -14,6 +14,7 @@ from railfuse.methods import storage
 from railfuse.methods.base import Method
 from railfuse.methods.familiarity import Familiarity
 from railfuse.methods.probe import Probe
+from railfuse.methods.speed_check import SpeedCheck, apparent_speeds, speed_checks
 from railfuse.methods.storage.encoding import NotStorable
 from railfuse.tags import tagged
 
@@ -29,12 +30,14 @@ class Model:
     familiar : by modality, its training samples in outline.
     feature_versions : the version of each feature behind those outlines.
     probe : None in format 1.
+    speed_checks : for each signal that hears impacts, their rates in training.
     """
 
     method: Method
     familiar: dict[str, Familiarity] = field(default_factory=dict)
     feature_versions: dict[str, int] = field(default_factory=dict)
     probe: Probe | None = None
+    speed_checks: dict[str, SpeedCheck] = field(default_factory=dict)
 
     @classmethod
     def of(cls, method: Method, train: Samples) -> "Model":
@@ -42,7 +45,16 @@ class Model:
         groups = train.split_groups
         with at_versions(model.feature_versions):
             model.familiar = {name: Familiarity.of(train.modalities[name], groups) for name in method.inputs_.sensors}
+            if method.takes_speed_out:
+                model.speed_checks = speed_checks(method.conform(train), method.pace_)
         return model
+
+    def apparent_speeds(self, samples: Samples) -> np.ndarray:
+        """(samples,): how fast each seems to run, over the speed that the method takes it for; mostly 1."""
+        if not self.speed_checks:
+            return np.ones(len(samples))
+        with at_versions(self.feature_versions):
+            return apparent_speeds(self.speed_checks, self.method.conform(samples), self.method.pace_)
 
     def strangeness(self, samples: Samples) -> np.ndarray:
         """(samples,), by the strangest modality. Above 1, a sample is unlike the training data."""
@@ -78,6 +90,7 @@ class Model:
     def _answered(self) -> Probe | None:
         def answer(samples: Samples) -> np.ndarray:
             self.strangeness(samples)
+            self.apparent_speeds(samples)
             return self.method.probed(samples)
 
         return self.probe and self.probe.answered(self.method.inputs_, answer)

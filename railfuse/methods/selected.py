@@ -42,6 +42,7 @@ class SelectedFeatures(Method):
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "table")
     ablations: ClassVar[Mapping[str, str]] = {"mi": "no_mi"}
+    takes_speed_out: ClassVar[bool] = True
 
     def classifier(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> Any:
         """A fitted object with `predict_proba`, for (samples, features). Any tuning must keep the `groups` whole."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from railfuse.data.pace import paced, stretched
 from railfuse.data.samples import Modality, Samples
 from railfuse.features import backbone, envelopes, pictures, planes, pulses, spectra
 from railfuse.methods.backboned import Backboned
@@ -20,6 +22,8 @@ class Tabular(Backboned):
 
     Its parameters are `Backboned`'s.
     """
+
+    takes_speed_out: ClassVar[bool] = True
 
     def table(self, samples: Samples, features: Sequence[str]) -> tuple[list[str], np.ndarray]:
         """The columns' names, and (samples, columns)."""
@@ -46,5 +50,5 @@ class Tabular(Backboned):
             case _, "spectrum":
                 return modality.derive(spectra.band_spectrum, count=SPECTRUM_BANDS)
             case _, "envelope":
-                return modality.derive(envelopes.log_envelope_spectrum, rate=modality.rate)
-        return modality.uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)
+                return modality.derive(envelopes.log_envelope_spectrum, paced(modality), rate=modality.rate)
+        return stretched(modality).uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)

@@ -14,11 +14,11 @@ from railfuse.data import places
 from railfuse.data.labels import blanked, meaning, spellings
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
-from railfuse.data.samples import CONDITIONS, Samples
+from railfuse.data.samples import SPEEDS, Samples
 from railfuse.errors import UserError, counted, require, suggest
 from railfuse.files import digest
 
-OF_EACH_WINDOW = (*CONDITIONS, "position")  # read with their units, or from a channel
+OF_EACH_WINDOW = (*SPEEDS, "position")  # read with their units, or from a channel
 OURS = ("group", "recording", *OF_EACH_WINDOW)
 
 

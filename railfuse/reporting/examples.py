@@ -7,6 +7,8 @@ from matplotlib.figure import Figure
 from railfuse.data.samples import Modality, Samples
 from railfuse.drawing import grid
 from railfuse.features import spectra
+from railfuse.features.bearing.combs import LEAST_POINTS
+from railfuse.reporting.envelope_figures import envelope_spectrum, first_trace
 
 EXAMPLES = 3
 MOST_CLASSES = 12
@@ -45,6 +47,20 @@ def examples(samples: Samples, name: str) -> Figure:
                 axes.set_axis_off()
         else:
             _signals(row, modality.take(rows), label)
+    return figure
+
+
+def envelope_spectra(samples: Samples, name: str) -> Figure | None:
+    """A row per class: the first channel of two samples from different groups, with any fault lines marked."""
+    if samples.modalities[name].kind != "signal" or samples.modalities[name].lengths().min() < LEAST_POINTS:
+        return None
+    classes = samples.classes[:MOST_CLASSES]
+    figure, plots = grid(f"{samples.name}: {name}", 2 * len(classes), 2, 1.8)
+    for place, label in enumerate(classes):
+        rows = samples.meta[samples.labels == label].drop_duplicates("group").index
+        for axes, row in zip(plots[2 * place :], (rows[0], rows[-1]), strict=False):
+            envelope_spectrum(axes, first_trace(samples.take([row]), name, 0))
+            axes.set_title(f"{label}: {samples.column('group')[row][-NAME_SHOWN:]}", loc="left", y=1)
     return figure
 
 

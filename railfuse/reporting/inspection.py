@@ -15,11 +15,12 @@ from railfuse.drawing import style
 from railfuse.errors import UserError, listing
 from railfuse.files import write_csv
 from railfuse.protocols import Fold, Protocol
-from railfuse.reporting.examples import examples
+from railfuse.reporting.examples import envelope_spectra, examples
 from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table, plain
 
 SEEDS = 4
+ENVELOPES = "Each in the band with the highest line."
 MANIFEST = "manifest.csv"
 
 
@@ -55,6 +56,7 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Pa
     with style():
         for name in samples.modalities:
             page.figure(f"examples_{name}", name, examples(samples, name))
+            page.figure(f"envelopes_{name}", f"{name}: envelope spectra", envelope_spectra(samples, name), ENVELOPES)
     page.write()
     lines += ["", f"Examples of each class: {final / 'report.html'}"]
     if has_files:

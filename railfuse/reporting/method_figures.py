@@ -43,8 +43,8 @@ def bars(title: str, outcomes: list[Outcome]) -> Figure | None:
     found: list[tuple[list[str], str, pd.DataFrame]] = []
     for outcome in outcomes:
         per_seed = [trial.extras.bars for trial in outcome.trials]
-        for measure in per_seed[0]:
-            values = pd.DataFrame([seed.get(measure, {}) for seed in per_seed])
+        for measure in dict.fromkeys(measure for seed in per_seed for measure in seed):
+            values = pd.DataFrame([seed.get(measure, {}) for seed in per_seed]).fillna(0)
             twin = next((names for names, other, seen in found if other == measure and seen.equals(values)), None)
             if twin is None:
                 found.append(([outcome.name], measure, values))

@@ -41,9 +41,10 @@ class Page:
         if figure is not None:
             drawing = svg(figure)
             write_text(self.folder / "figures" / f"{name}.svg", drawing)
-            self.add("h3", heading)
+            if heading:
+                self.add("h3", heading)
             source = base64.b64encode(drawing.encode()).decode()
-            self.blocks.append({"kind": "figure", "source": source, "alt": heading, "text": caption})
+            self.blocks.append({"kind": "figure", "source": source, "alt": heading or name, "text": caption})
 
     def figure_for_paper(self, name: str, heading: str, draw: Callable[[], Figure | None], caption: str = "") -> None:
         """As `figure`, and draw it again at the width of a paper's column, as figures/NAME.pdf."""

@@ -58,6 +58,7 @@ class Identity:
     protocol, task, method : how the data was split, what was asked, and who answered.
     noise_db : the levels of noise that robustness was scored at, if it was.
     tuning : the settings that are tuned, each with its values or range; and any budget.
+    orders : a hash of the bearings' fault orders, if any are given.
     """
 
     content: str
@@ -67,6 +68,7 @@ class Identity:
     method: Part
     noise_db: list[float] | None
     tuning: dict[str, Any] = field(default_factory=dict)
+    orders: str = ""
 
 
 @dataclass

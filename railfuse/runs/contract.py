@@ -27,6 +27,7 @@ PICTURE_SIDE = 16
 SELECTIONS = (["vibration", "image"], ["vibration", "sound"], ["vibration"], ["image"], ["features"])
 LEAST_ACCURACY = 0.9
 TOLERANCE = 1e-5
+KINEMATICS = {"speed_kmh": 36, "rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
 
 
 def check_method(method: Any, samples: Samples | None = None, learns: bool = True) -> None:
@@ -146,4 +147,4 @@ def _made_up() -> Samples:
     features = codes[:, None] + rng.normal(0, 0.2, (len(codes), 4))
     arrays = {"vibration": vibration, "sound": sound, "image": pictures, "features": features}
     rates = {"vibration": RATE, "sound": RATE}
-    return Samples.from_arrays(arrays, np.array(["bad", "good"])[codes], groups, rates, speed_kmh=36, rpm=1500)
+    return Samples.from_arrays(arrays, np.array(["bad", "good"])[codes], groups, rates, **KINEMATICS)

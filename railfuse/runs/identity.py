@@ -11,6 +11,8 @@ import numpy as np
 
 from railfuse import sources
 from railfuse.arguments import default_arguments
+from railfuse.data.pace import Pace
+from railfuse.data.samples import Samples
 from railfuse.files import digest
 from railfuse.methods.base import Method
 from railfuse.methods.own.wrapper import Wrapper
@@ -18,6 +20,7 @@ from railfuse.results.records import WHOLE, Part
 from railfuse.tags import tag_of
 
 HASH_SHOWN = 8  # characters
+BY_SPEED = "+speed"  # after the version, where speeds change what a method learns
 
 
 def part_of(thing: Any) -> Part:
@@ -25,12 +28,14 @@ def part_of(thing: Any) -> Part:
     return Part(*_tag_and_version(type(thing)), changed(settings_of(thing), default_arguments(type(thing))))
 
 
-def method_part(method: Method) -> Part:
+def method_part(method: Method, samples: Samples | None = None) -> Part:
     """The user's own has its import path for a tag, and a hash of its source for a version."""
     tag, version = _tag_and_version(type(method))
     if isinstance(method, Wrapper):
         tag = method_name(method)
         version = digest(version, _code(method.make))
+    if samples is not None and method.takes_speed_out and Pace.of(samples):
+        version += BY_SPEED
     return Part(tag, version, changed(method.settings(), method.defaults()))
 
 

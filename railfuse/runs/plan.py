@@ -158,8 +158,8 @@ def _planned(configuration: Configuration, dataset: Dataset) -> Planned:
     if interval is None:
         raise UserError(f"{type(protocol).__name__}.interval must be one of those in railfuse.protocols.intervals")
 
-    parts = identity.part_of(protocol), identity.part_of(configuration.task), identity.method_part(method)
-    identified = Identity(content, samples.channels(), *parts, options.noise_levels, tuned)
+    parts = identity.part_of(protocol), identity.part_of(configuration.task), identity.method_part(method, samples)
+    identified = Identity(content, samples.channels(), *parts, options.noise_levels, tuned, samples.orders_digest())
     outcome = Outcome(
         key=digest(samples.name, name, asdict(identified))[:KEY_LENGTH],
         dataset=samples.name,

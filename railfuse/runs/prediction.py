@@ -27,10 +27,20 @@ class Prediction:
     ----------
     samples : predictions.csv: `sample, recording, group, predicted, p_<class>`.
     verdicts : verdicts.csv: a row per recording, in the order in which they were given.
+    inputs : the samples, as the model took them.
+    speeds : (samples,), how fast each seems to run, over the speed that the model takes it for.
     """
 
     samples: pd.DataFrame
     verdicts: pd.DataFrame
+    inputs: Samples
+    speeds: np.ndarray
+
+    def write_page(self, folder: str | Path) -> None:
+        """Write report.html, with the evidence, and its figures."""
+        from railfuse.reporting.prediction_page import PredictionPage
+
+        PredictionPage(self.inputs, self.samples, self.verdicts, self.speeds).write(Path(folder))
 
 
 @dataclass
@@ -61,10 +71,11 @@ class Predictor:
         samples = self.inputs.align(source) if isinstance(source, Samples) else self.read(source, rate)
         probabilities = np.mean([model.method.predict_proba(samples) for model in self.models], axis=0)
         is_strange = np.median([model.strangeness(samples) for model in self.models], axis=0) > 1
+        speeds = self.models[0].apparent_speeds(samples)
+        is_strange |= speeds != 1
         named = samples.meta[["sample", "recording", "group"]]
-        return Prediction(
-            named.join(probability_table(self.classes, probabilities)), self._verdicts(named, probabilities, is_strange)
-        )
+        windows = named.join(probability_table(self.classes, probabilities))
+        return Prediction(windows, self._verdicts(named, probabilities, is_strange), samples, speeds)
 
     def _verdicts(self, named: pd.DataFrame, probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
         by_recording = named.assign(is_strange=is_strange).groupby("recording", sort=False)

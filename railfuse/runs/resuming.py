@@ -47,7 +47,8 @@ def _channels(run: Run, earlier: Outcome) -> dict[str, list[str]]:
 
 def _has_data(outcome: Outcome, earlier: Outcome, channels: dict[str, list[str]]) -> bool:
     same_names = all(outcome.identity.channels.get(name) == names for name, names in channels.items())
-    return outcome.identity.content == earlier.identity.content and same_names
+    same_orders = outcome.identity.orders == earlier.identity.orders or earlier.format_version == 1  # which had none
+    return outcome.identity.content == earlier.identity.content and same_names and same_orders
 
 
 def _has_settings(one: Planned, earlier: Outcome) -> bool:

@@ -1,13 +1,15 @@
 """One set of checks over every method in conf/."""
 
 import dataclasses
+import functools
 import subprocess
 import sys
 from pathlib import Path
 
+import fakes
 import numpy as np
 import pytest
-from fakes import RATE, paired
+from fakes import RATE
 from omegaconf import OmegaConf
 
 import railfuse
@@ -27,6 +29,8 @@ from railfuse.tags import tag_of
 
 QUICK = {"epochs": 15, "budget": 30, "height": 16, "width": 48, "batch_size": 16, "kernels": 168, "iterations": 20}
 QUICK |= {"trees": 50}
+KINEMATICS = {"rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
+paired = functools.partial(fakes.paired, **KINEMATICS)
 every_method = pytest.mark.parametrize("name", options("method"))
 
 
@@ -44,8 +48,8 @@ def quick_method(name, tiny_backbone):
 
 @every_method
 def test_it_keeps_the_contract(name, method):
-    # A steady tone has no envelope to learn from; test_estimators.py gives that forest impacts.
-    railfuse.check_method(method, learns=name not in ("majority", "envelope_forest"))
+    # A steady tone has no envelope to learn from; test_bearing.py gives those methods impacts.
+    railfuse.check_method(method, learns=name not in ("majority", "envelope_forest", "fault_lines", "kurtogram"))
 
 
 @pytest.mark.parametrize("name", [name for name in options("method") if name not in ("coral", "dann")])
@@ -62,7 +66,9 @@ def test_the_test_set_leaves_the_model_unchanged(name, method):
         arrays = {key: np.concatenate([part.modalities[key].values() for part in parts]) for key in parts[0].modalities}
         labels = [*parts[0].labels, *np.roll([*parts[1].labels, *parts[2].labels], variant)]
         sides = ["train"] * 18 + ["test"] * 12
-        samples = Samples.from_arrays(arrays, labels, np.arange(30) // 3, {"vibration": RATE}, split=sides)
+        samples = Samples.from_arrays(
+            arrays, labels, np.arange(30) // 3, {"vibration": RATE}, split=sides, **KINEMATICS
+        )
         [planned] = make_plan([Configuration(samples, method, Fixed())], Listener()).planned
         run = Run(Path(f"run{variant}"))
         run.begin([planned.outcome], [], "")
@@ -120,7 +126,7 @@ def test_every_saved_model_predicts_the_same_in_a_new_process(tiny_backbone):
         assert Model.of(method, train).save(Path(f"{name}.safetensors")) == []
     script = (
         f"import sys, pathlib, numpy; sys.path.insert(0, {str(Path(__file__).parents[1])!r}); import fakes, railfuse\n"
-        "probe, files = fakes.paired(groups=2, seed=3), pathlib.Path().glob('*.safetensors')\n"
+        f"probe, files = fakes.paired(groups=2, seed=3, **{KINEMATICS}), pathlib.Path().glob('*.safetensors')\n"
         "found = {file.stem: railfuse.load_model(file).predict(probe).samples.filter(like='p_') for file in files}\n"
         "numpy.savez('found', **found)"
     )

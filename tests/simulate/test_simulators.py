@@ -40,12 +40,14 @@ def test_flux_leakage_has_the_papers_counts_and_two_lobes():
     )
 
 
-def test_bearing_faults_strike_at_a_6203s_frequencies():
-    samples = Simulated(simulator=bearing.bearing, scale=0.25).load()
-    for label, hertz in (("outer", 76.4), ("inner", 123.6)):
-        signals = samples.modalities["vibration"].take(samples.labels == label).values()[:, 0]
-        spectrum = np.abs(np.fft.rfft(np.abs(scipy.signal.hilbert(signals)) ** 2)).mean(axis=0)
-        assert 60 + spectrum[60:140].argmax() == pytest.approx(hertz, abs=1)
+def test_bearing_faults_strike_at_each_rigs_frequencies_less_the_slip():
+    samples = Simulated(simulator=bearing.bearing, scale=0.25, physics={"classes": ["outer"]}).load()
+    for signal, row in zip(samples.modalities["vibration"], samples.meta.itertuples(), strict=True):
+        spectrum = np.abs(np.fft.rfft(np.abs(scipy.signal.hilbert(signal[0])) ** 2))
+        hertz = row.bpfo * row.rpm / 60
+        found = round(0.7 * hertz) + spectrum[round(0.7 * hertz) : round(1.3 * hertz)].argmax()
+        assert 0.98 * hertz - 1 <= found <= hertz + 1
+    assert samples.meta["bpfo"].nunique() == 5 and samples.meta["bpfo"][0] == pytest.approx(76.4 / 25, abs=0.01)
 
 
 def test_metro_corrugation_lies_near_400_to_600_hz_and_grinding_lowers_it():

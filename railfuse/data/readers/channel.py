@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -46,6 +46,7 @@ class Channel:
     unit : as the file gives it, apart from the name.
     times : if the file has them.
     is_clock : whether it only tells the time.
+    scalars : the single numbers in its file, by name.
     """
 
     read: Reader
@@ -56,6 +57,7 @@ class Channel:
     unit: str = ""
     times: Times | None = None
     is_clock: bool = False
+    scalars: Mapping[str, float] = field(default_factory=dict)
 
     def head(self) -> np.ndarray:
         return self.read(0, JUDGED_POINTS)[:, self.column]
@@ -80,6 +82,8 @@ def of_arrays(variables: Mapping[str, Any]) -> dict[str, Channel]:
             stamps[name] = len(values), Times(partial(elapsed, values), name)
         elif values.ndim in (1, 2) and values.dtype.kind in "iuf" and values.size:
             channels |= of_matrix(name, values.shape, partial(rows, values), _timing_for(name, scalars))
+    for channel in channels.values():
+        channel.scalars = scalars
     return with_clocks(channels, stamps)
 
 

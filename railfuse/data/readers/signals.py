@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from railfuse.data.readers.arrays import open_hdf5, open_npy, open_npz, open_parquet
 from railfuse.data.readers.cells import is_axis, key
-from railfuse.data.readers.channel import Channel
+from railfuse.data.readers.channel import Channel, rows
 from railfuse.data.readers.clocks import Clock, Timing
 from railfuse.data.readers.exchange import open_mdf, open_uff
 from railfuse.data.readers.grid import TEXT, WORKBOOKS
@@ -105,7 +106,11 @@ def timing_of(path: Path, channel: Channel) -> Timing | None:
 
 
 def select_one(path: Path, channels: Mapping[str, Channel], wanted: Sequence[str]) -> tuple[str, Channel]:
-    """The channel named, or the file's only one, under the file's own name for it."""
+    """The channel named, or the file's only one, under the file's own name for it. A scalar may be named too."""
+    if wanted:
+        scalars = {name: value for channel in channels.values() for name, value in channel.scalars.items()}
+        points = {name: Channel(partial(rows, np.array([value])), 0, 1) for name, value in scalars.items()}
+        channels = points | dict(channels)
     names = [found for word in wanted for found in _find(path, word, list(channels)).values()] or list(channels)
     require(len(names) == 1, f"{path} has the channels {listing(names)}; name one, as in {path.name}#{names[-1]}")
     return names[0], channels[names[0]]

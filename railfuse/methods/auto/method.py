@@ -2,27 +2,32 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import ClassVar, cast
 
 import numpy as np
 
-from railfuse.data.samples import Samples
+from railfuse.data.pace import paced
+from railfuse.data.samples import Modality, Samples
 from railfuse.features import views
 from railfuse.features.backbone import many_layers
+from railfuse.features.bearing.combs import clear_lines
 from railfuse.features.pictures import picture_statistics
 from railfuse.methods.auto import pooling
 from railfuse.methods.auto.members import Member, spread_rows
+from railfuse.methods.auto.physics import Physics
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Details
+from railfuse.methods.impacts import comb_spectra
+from railfuse.methods.speed_check import SpeedCheck, realigned, speed_checks
 from railfuse.protocols.folds import Split, inner_splits
 from railfuse.tags import tagged
 
 Tables = dict[str, dict[str, np.ndarray]]  # by view, then by sensor: (samples, features)
 ENVELOPES = [view.__name__ for view in views.ENVELOPE_VIEWS]
-SIGNAL_VIEWS = {view.__name__: view for view in views.ENVELOPE_VIEWS + views.OTHER_VIEWS}
-# Impact rates follow a machine's geometry, and so carry over to other specimens where resonances do not. Envelope
-# views get a head start wherever the envelope has lines: noise alone peaks near a prominence of 2.5.
-LINE_PROMINENCE = 3.5
-HEAD_START = 5.0
+SIGNAL_VIEWS = {view.__name__: view for view in views.LINE_VIEWS + views.OTHER_VIEWS}
+IMPACTS = "impacts"  # the view of comb spectra, which is taken only of signals that hear some
+LINE_PROMINENCE = 3.5  # from which an envelope has lines; noise alone peaks near 2.5
+BLUR = 7  # per cent, the width of a line, so that it is known again at a slightly different speed
 JUDGED_ROWS = 1500
 INNER_FOLDS = 3
 SECOND_SHUFFLE = 1000  # added to the seed
@@ -32,7 +37,7 @@ USUAL_QUANTILE = 0.9  # of the samples' lengths
 NEARLY_ALL = 0.8
 
 
-@tagged("auto", version=2)
+@tagged("auto", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Auto(Backboned):
     """The best answer with no settings, for any mix of signals, pictures and features. docs/methods/auto.md has more.
@@ -50,18 +55,29 @@ class Auto(Backboned):
     families_ : the members that were kept, by family.
     exponents_ : (families,).
     points_ : by signal, the length on whose grid of frequencies its samples are described.
+    speed_checks_ : for each signal that hears impacts, their rates in training.
+    physics_ : the fault lines' part, where fault orders are known.
     """
 
     calibrate: bool = True
 
+    takes_speed_out: ClassVar[bool] = True
+    # As in a model that was stored without them
+    physics_ = cast("Physics | None", None)
+    speed_checks_ = cast("dict[str, SpeedCheck]", {})
+    widening_ = cast("dict[str, int]", {})
+
     def _fit(self, samples: Samples) -> None:
         signals = {name: modality for name, modality in samples.modalities.items() if modality.kind == "signal"}
         self.points_ = {name: _usual_length(modality.lengths()) for name, modality in signals.items()}
+        self.widening_ = {"blur": BLUR}
+        self.speed_checks_ = speed_checks(samples, self.pace_)
         self.families_ = self._candidates(samples)
         tables = self._tables(samples)
         features = {view: np.hstack(list(parts.values())) for view, parts in tables.items()}
         self._weigh(samples, features)
         self._refit(samples, tables, features)
+        self.physics_ = Physics.of(samples)
 
     def _weigh(self, samples: Samples, features: dict[str, np.ndarray]) -> None:
         """Set the members' weights and the families' exponents, and drop the members that get no weight."""
@@ -72,7 +88,7 @@ class Auto(Backboned):
         group_count = len(samples.meta.iloc[tested].drop_duplicates(["split_group", "label"]))
         held_out = []
         for family in self.families_:
-            weights = np.array([HEAD_START if has_lines and member.view in ENVELOPES else 1.0 for member in family])
+            weights = np.array([_prior(member, has_lines, bool(splits)) for member in family])
             if splits:
                 guesses = np.array(
                     [self._held_out(member, features[member.view], samples, splits) for member in family]
@@ -105,13 +121,15 @@ class Auto(Backboned):
         self.shares_ = {"share of the decision, by view": by_view, "share of the decision, by sensor": dict(by_sensor)}
 
     def _predict_proba(self, samples: Samples) -> np.ndarray:
-        features = {view: np.hstack(list(parts.values())) for view, parts in self._tables(samples).items()}
+        tables = self._tables(realigned(self.speed_checks_, samples, self.pace_))
+        features = {view: np.hstack(list(parts.values())) for view, parts in tables.items()}
         averages = [
             sum(member.weight * member.predict_proba(features[member.view]) for member in family)
             for family in self.families_
         ]
         exponents = self.exponents_ if self.calibrate else self.exponents_ / self.exponents_.sum()
-        return np.exp(pooling.combine(np.array(averages), exponents))
+        learned = np.exp(pooling.combine(np.array(averages), exponents))
+        return self.physics_.joined(samples, learned) if self.physics_ else learned
 
     def details(self) -> Details:
         return Details(bars=self.shares_)
@@ -119,7 +137,8 @@ class Auto(Backboned):
     def _candidates(self, samples: Samples) -> list[list[Member]]:
         families = []
         if self.points_:
-            families.append([Member(view, learner) for view in SIGNAL_VIEWS for learner in ("trees", "ridge")])
+            names = [*SIGNAL_VIEWS, IMPACTS] if self.speed_checks_ else list(SIGNAL_VIEWS)
+            families.append([Member(view, learner) for view in names for learner in ("trees", "ridge")])
         for name, modality in samples.modalities.items():
             if modality.kind == "image":
                 families.append([Member(f"{name} backbone", "ridge"), Member(f"{name} statistics", "trees")])
@@ -133,11 +152,11 @@ class Auto(Backboned):
         return {view: self._table(samples, view) for view in wanted}
 
     def _table(self, samples: Samples, view: str) -> dict[str, np.ndarray]:
-        if view in SIGNAL_VIEWS:
+        if view in (*SIGNAL_VIEWS, IMPACTS):
             by_channel: dict[str, np.ndarray] = {}
             for name, points in self.points_.items():
                 signal = samples.modalities[name]
-                values = signal.derive(SIGNAL_VIEWS[view], rate=signal.rate, points=points).astype(np.float32)
+                values = self._view(signal, view, points).astype(np.float32)
                 by_channel |= zip(signal.channel_names(name), values.swapaxes(0, 1), strict=True)
             return by_channel
         name, _, source = view.rpartition(" ")
@@ -147,6 +166,13 @@ class Auto(Backboned):
         return {
             name: self.embed(modality, many_layers) if source == "backbone" else modality.derive(picture_statistics)
         }
+
+    def _view(self, signal: Modality, view: str, points: int) -> np.ndarray:
+        if view == IMPACTS:
+            return clear_lines(comb_spectra(signal, self.pace_).max(axis=2))
+        if SIGNAL_VIEWS[view] in views.LINE_VIEWS:
+            return signal.derive(SIGNAL_VIEWS[view], paced(signal), rate=signal.rate, points=points, **self.widening_)
+        return signal.derive(SIGNAL_VIEWS[view], rate=signal.rate, points=points)
 
     def _splits(self, samples: Samples) -> list[Split]:
         rows = spread_rows(samples.codes, JUDGED_ROWS, self.seed)
@@ -164,6 +190,14 @@ class Auto(Backboned):
             member.fit(features[train], codes[train], groups[train], self.seed, JUDGING_TREES)
             guesses.append(member.predict_proba(features[test]))
         return np.concatenate(guesses)
+
+
+def _prior(member: Member, has_lines: bool, is_judged: bool) -> float:
+    """Its weight before any held-out group is seen. With too few groups for that, a backbone beats plain statistics."""
+    if member.view == IMPACTS:
+        return pooling.HEAD_START**2
+    is_favoured = (has_lines and member.view in ENVELOPES) or (not is_judged and member.view.endswith(" backbone"))
+    return pooling.HEAD_START if is_favoured else 1.0
 
 
 def _usual_length(lengths: np.ndarray) -> int:

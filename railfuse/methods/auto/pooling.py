@@ -11,12 +11,20 @@ from scipy.special import log_softmax, softmax
 FLOOR = 0.005  # no family may rule a class out alone
 USUAL_EXPONENT = 2.0  # averaged probabilities are too flat by about this much
 LOG_EXPONENT_BOUNDS = (-6, 3)
+# Impact rates follow a machine's geometry, and so carry over to other specimens where resonances do not. Views of them
+# start with this many times the weight, wherever there are impacts.
+HEAD_START = 5.0
 NEGLIGIBLE = 0.03  # of the best member's weight
 
 
+def standard_error(groups: int) -> float:
+    """Of an accuracy on so many groups, at most."""
+    return 0.5 / np.sqrt(groups)
+
+
 def member_weights(accuracies: np.ndarray, priors: np.ndarray, groups: int) -> np.ndarray:
-    """A member one standard error (at most 0.5 / √groups) behind another gets 1/e of its weight."""
-    weights = softmax(accuracies / (0.5 / np.sqrt(groups)) + np.log(priors))
+    """A member one standard error behind another gets 1/e of its weight."""
+    weights = softmax(accuracies / standard_error(groups) + np.log(priors))
     weights[weights < NEGLIGIBLE * weights.max()] = 0
     return weights / weights.sum()
 

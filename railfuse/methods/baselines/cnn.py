@@ -11,7 +11,7 @@ from railfuse.methods.neural.network import Joined, Network, convolution, stem
 from railfuse.tags import tagged
 
 
-@tagged("cnn")
+@tagged("cnn", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Cnn(NeuralMethod):
     """Three convolutions on each plane, or one dense layer on a table, under one classifier.

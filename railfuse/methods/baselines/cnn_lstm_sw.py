@@ -42,7 +42,7 @@ class CnnLstmNetwork(Network):
         return votes.unflatten(0, (-1, WINDOWS)).mean(dim=1)
 
 
-@tagged("cnn_lstm_sw")
+@tagged("cnn_lstm_sw", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class CnnLstmSw(NeuralMethod):
     """CNN-LSTM-SW, a baseline of the PJR-GAFN paper, from second-hand descriptions.

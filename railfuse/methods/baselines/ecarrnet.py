@@ -62,7 +62,7 @@ class EcarrNetwork(Network):
         return {"task": F.cross_entropy(self._decide(codes), labels), "reconstruction": torch.stack(errors).mean()}
 
 
-@tagged("ecarrnet")
+@tagged("ecarrnet", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class EcarrNet(NeuralMethod):
     """ECARRNet, a baseline of the PJR-GAFN paper, from second-hand descriptions.

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from railfuse.data.pace import paced
 from railfuse.data.samples import Kind, Samples
 from railfuse.features.envelopes import log_envelope_spectrum
 from railfuse.methods.base import Method, positive
@@ -26,6 +27,7 @@ class EnvelopeForest(Method):
     trees: int = 300
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal",)
+    takes_speed_out: ClassVar[bool] = True
 
     def validate(self) -> None:
         positive(self, "trees")
@@ -38,5 +40,6 @@ class EnvelopeForest(Method):
         return self.forest_.predict_proba(self._features(samples))
 
     def _features(self, samples: Samples) -> np.ndarray:
-        spectra = [signal.derive(log_envelope_spectrum, rate=signal.rate) for signal in samples.modalities.values()]
+        signals = samples.modalities.values()
+        spectra = [signal.derive(log_envelope_spectrum, paced(signal), rate=signal.rate) for signal in signals]
         return np.hstack([spectrum.reshape(len(samples), -1) for spectrum in spectra])

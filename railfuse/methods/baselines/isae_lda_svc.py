@@ -69,7 +69,7 @@ class SparseNetwork(Network):
         }
 
 
-@tagged("isae_lda_svc", version=2)
+@tagged("isae_lda_svc", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class IsaeLdaSvc(NeuralMethod):
     """ISAE-LDA-SVC, a baseline of the PJR-GAFN paper, from second-hand descriptions.

@@ -54,7 +54,7 @@ class MfdfNetwork(Network):
         return self.decision((features * self.attention(features)[..., None]).flatten(1))
 
 
-@tagged("mfdf_net")
+@tagged("mfdf_net", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class MfdfNet(NeuralMethod):
     """MFDF-Net, a baseline of the PJR-GAFN paper, from second-hand descriptions.

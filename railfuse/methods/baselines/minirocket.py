@@ -12,6 +12,7 @@ from typing import ClassVar
 import numba
 import numpy as np
 
+from railfuse.data.pace import stretched
 from railfuse.data.samples import Kind, Modality, Samples
 from railfuse.methods.base import Method, positive
 from railfuse.methods.estimators.ridge import Ridge
@@ -85,6 +86,7 @@ class MiniRocket(Method):
     kernels: int = 10_000
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal",)
+    takes_speed_out: ClassVar[bool] = True
 
     def validate(self) -> None:
         positive(self, "kernels")
@@ -115,7 +117,7 @@ class MiniRocket(Method):
         return self.ridge_.predict_proba(self._features(samples))
 
     def _bundle(self, samples: Samples, names: list[str]) -> list[Modality]:
-        return [samples.modalities[name] for name in names]
+        return [stretched(samples.modalities[name]) for name in names]
 
     def _features(self, samples: Samples) -> np.ndarray:
         return np.hstack(

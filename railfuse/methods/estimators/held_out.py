@@ -28,7 +28,7 @@ class HeldOut:
     def __init__(self, codes: np.ndarray, groups: np.ndarray | None) -> None:
         groups = np.arange(len(codes)) if groups is None else np.unique(groups, return_inverse=True)[1]
         self.group_count = int(groups.max()) + 1
-        self.one_by_one = self.group_count == len(codes)
+        self.one_by_one = self.group_count == len(codes) and np.median(np.bincount(codes)) > 1
         self.folds = [] if self.one_by_one else [split.test for split in group_splits(codes, groups, MOST_FOLDS, 0)]
         self.rows = np.arange(len(codes)) if self.one_by_one else np.concatenate([np.arange(0), *self.folds])
         self.groups = groups[self.rows]

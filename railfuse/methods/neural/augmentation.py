@@ -8,6 +8,7 @@ RIPPLES = 4  # cosines across the spectrum, the first of which is flat
 RIPPLE_SIZE = 0.25
 BRIGHTNESS = 0.2
 LOG_CONTRAST = 0.15
+IMPACT_LOG_GAIN = 0.4
 
 
 def augment_signal(planes: Tensor) -> Tensor:
@@ -16,6 +17,13 @@ def augment_signal(planes: Tensor) -> Tensor:
     orders = torch.arange(RIPPLES, device=planes.device)[:, None]
     ripples = torch.cos(torch.pi * orders * torch.linspace(0, 1, height, device=planes.device))
     return planes + (RIPPLE_SIZE * torch.randn(count, channels, RIPPLES, device=planes.device) @ ripples)[..., None]
+
+
+def augment_impacts(planes: Tensor) -> Tensor:
+    """Fainter or stronger damage, which rings in other bands."""
+    floor = planes.amin(dim=(2, 3), keepdim=True)
+    gain = (IMPACT_LOG_GAIN * torch.randn(len(planes), planes.shape[1], 1, 1, device=planes.device)).exp()
+    return (floor + gain * (planes - floor)).roll(int(torch.randint(planes.shape[3], ())), dims=3)
 
 
 def augment_image(planes: Tensor) -> Tensor:

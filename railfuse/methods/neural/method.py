@@ -9,17 +9,21 @@ import numpy as np
 import torch
 
 from railfuse.data.derived import at_versions
+from railfuse.data.pace import paced, stretched
 from railfuse.data.samples import Kind, Modality, Samples
 from railfuse.features import planes
+from railfuse.features.bearing import combs
 from railfuse.methods.base import Details, Method, one_of, positive
-from railfuse.methods.neural.augmentation import augment_image, augment_signal
+from railfuse.methods.impacts import comb_spectra
+from railfuse.methods.neural.augmentation import augment_image, augment_impacts, augment_signal
 from railfuse.methods.neural.network import Batch, Network
 from railfuse.methods.neural.training import Chains, Loader, Recipe, Trainer, infer
+from railfuse.methods.neural.views import shows_impacts
 from railfuse.methods.scaling import Scale
 from railfuse.protocols.folds import Split, groups_per_class, inner_splits
 
-PLANES = {"spectrogram": planes.spectrogram, "envelope": planes.envelope, "fold": planes.fold}
-WAVEFORMS = ("fold", "raw")  # the views whose values are amplitudes, and no levels by frequency
+VIEWS = ("auto", "spectrogram", "impacts", "envelope", "fold")
+BY_FREQUENCY = ("spectrogram", "envelope")  # the views whose rows each have a level of their own
 PLANE_SIDES = range(16, 1025, 8)
 VALIDATION_FOLDS = 5  # one of this many is held out, if every class has a group for each
 SAMPLES_AT_ONCE = 2048
@@ -34,19 +38,25 @@ class NeuralMethod(Recipe, Method):
     Parameters
     ----------
     height, width : of the plane, (channels, height, width), that each signal or picture becomes.
-    view : of a signal: `spectrogram`, `envelope` or `fold`.
+    view : of a signal: `spectrogram`, `impacts`, `envelope` or `fold`. `auto` picks one of the first two for each
+        signal, on the training set.
     contrast : whether to stretch each picture's contrast.
     augment : whether to train with random gain, resonances, exposure and flips.
+
+    Attributes
+    ----------
+    struck_ : the signals for which `auto` picked `impacts`.
     """
 
     height: int = 32
     width: int = 200
-    view: str = "spectrogram"
+    view: str = "auto"
     contrast: bool = False
     augment: bool = True
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal", "image")
-    views: ClassVar[tuple[str, ...]] = tuple(PLANES)
+    views: ClassVar[tuple[str, ...]] = VIEWS
+    takes_speed_out: ClassVar[bool] = True
     memory_format: ClassVar[torch.memory_format] = torch.channels_last  # the quickest for small convolutions
 
     def build(self, shapes: list[list[int]], classes: int) -> Network:
@@ -87,7 +97,9 @@ class NeuralMethod(Recipe, Method):
         return logits.double().softmax(1).cpu().numpy()
 
     def details(self) -> Details:
-        return Details(curves=self.curves_)
+        signals = [name for name, sensor in self.inputs_.sensors.items() if sensor.kind == "signal"]
+        picked = {name: float(name in self.struck_) for name in signals} if self.view == "auto" else {}
+        return Details(self.curves_, {"share of seeds that took its impacts": picked} if any(picked.values()) else {})
 
     def layers(self, samples: Samples) -> dict[str, np.ndarray]:
         samples = self.conform(samples)
@@ -121,13 +133,14 @@ class NeuralMethod(Recipe, Method):
 
     def _learn_inputs(self, samples: Samples) -> list[torch.Tensor]:
         """Note each input's shape and scale, and return them all standardised."""
+        self.struck_ = shows_impacts(samples, self.pace_, self.seed) if self.view == "auto" else []
         arrays = []
         self.scales_ = []
         for name, modality in samples.modalities.items():
             values = self._array(name, modality)
             if modality.kind == "image" and (values[:, :1] == values).all():
                 values = values[:, :1]  # grey pictures need one channel of their three
-            by_frequency = modality.kind == "signal" and self.view not in WAVEFORMS
+            by_frequency = modality.kind == "signal" and self._view(name) in BY_FREQUENCY
             axes = (0, 3) if by_frequency else (0, *range(2, values.ndim))
             self.scales_.append(Scale.of(values[:: 1 + len(values) // SAMPLES_AT_ONCE], axes))
             arrays.append(values)
@@ -139,9 +152,22 @@ class NeuralMethod(Recipe, Method):
             return modality.values()
         if modality.kind == "image":
             return modality.derive(planes.resized, height=self.height, width=self.width, contrast=self.contrast)
-        if self.view == "raw":
-            return modality.uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)
-        return modality.derive(PLANES[self.view], rate=modality.rate, height=self.height, width=self.width)
+        size = {"rate": modality.rate, "height": self.height, "width": self.width}
+        match self._view(name):
+            case "spectrogram":
+                return modality.derive(planes.spectrogram, (), **size)
+            case "impacts":
+                return combs.plane(comb_spectra(modality, self.pace_), self.height, self.width)
+            case "envelope":
+                return modality.derive(planes.envelope, paced(modality), **size)
+            case "fold":
+                return modality.derive(planes.fold, (), **size)
+        return stretched(modality).uncached().derive(planes.waveform, points=self.inputs_.sensors[name].longest)
+
+    def _view(self, signal: str) -> str:
+        if self.view != "auto":
+            return self.view
+        return "impacts" if signal in self.struck_ else "spectrogram"
 
     def _standardised(self, arrays: list[np.ndarray]) -> list[torch.Tensor]:
         """In half precision, which halves the memory."""
@@ -158,10 +184,12 @@ class NeuralMethod(Recipe, Method):
         if not self.augment:
             return batch
         inputs = []
-        for sensor, values in zip(self.inputs_.sensors.values(), batch.inputs, strict=True):
+        for (name, sensor), values in zip(self.inputs_.sensors.items(), batch.inputs, strict=True):
             if sensor.kind == "image":
                 values = augment_image(values)
-            elif sensor.kind == "signal" and self.view not in WAVEFORMS:
+            elif sensor.kind == "signal" and self._view(name) in BY_FREQUENCY:
                 values = augment_signal(values)
+            elif sensor.kind == "signal" and self._view(name) == "impacts":
+                values = augment_impacts(values)
             inputs.append(values)
         return Batch(inputs, batch.linked)

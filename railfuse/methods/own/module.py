@@ -32,7 +32,7 @@ class Plain(Network):
         return self.module(*batch.inputs)
 
 
-@tagged("torch_module")
+@tagged("torch_module", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class TorchModule(Wrapper, NeuralMethod):
     """The user's network, on the inputs and in the training loop that railfuse's own networks get.
@@ -42,7 +42,7 @@ class TorchModule(Wrapper, NeuralMethod):
     make : `make(shapes, classes, **arguments)` gives the module. `shapes` has a tuple per modality: (channels, height,
         width) for a plane, (channels, points) for a raw window, or (features,) for a table. The module is called with
         a standardised tensor per modality, and gives (samples, classes) logits.
-    view : of a signal: `spectrogram`, `envelope`, `fold` or `raw`.
+    view : of a signal: one of `NeuralMethod`'s, or `raw`.
 
     The others are `Wrapper`'s and `NeuralMethod`'s.
     """

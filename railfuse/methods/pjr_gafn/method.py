@@ -18,7 +18,7 @@ TERMS = ("task", "reconstruction", "similarity", "difference", "source", "modali
 SIZES = range(2, 4097)
 
 
-@tagged("pjr_gafn")
+@tagged("pjr_gafn", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PjrGafn(Design, NeuralMethod):
     """PJR-GAFN, from *Rail Surface Defect Diagnosis Based on Image–Vibration Multimodal Data Fusion*

@@ -1,0 +1,1 @@
+"""Bearing faults from their frequencies, with no training and no labels."""

@@ -1,0 +1,1 @@
+"""The evidence for bearing faults at their own frequencies, which carries over from one machine to another."""
