@@ -11,6 +11,7 @@ defaults:
   - task: classify
   - experiment: null
 
+false_alarms: 0.05 # under task=detect, the share of healthy samples that may raise the alarm
 tune: {} # by a method's setting, a list or {low, high, log} to choose from inside each training set
 tune_budget: null # the most candidates to try; by default all of the lists, or 20 with a range
 variant: {} # an experiment's settings, for each of its methods that has them

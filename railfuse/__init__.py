@@ -22,6 +22,8 @@ _HOMES = {
     "Fixed": "protocols",
     "LeaveOut": "protocols",
     "Transfer": "protocols",
+    "Later": "protocols",
+    "Detect": "tasks",
     "Range": "methods.tuning",
     "Manifest": "data.manifest",
     "Samples": "data.samples",

@@ -51,7 +51,7 @@ def railfuse(capsys, monkeypatch):
                 patch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
             patch.setattr(report, "_sections", DRAW_SECTIONS if figures else lambda *_: None)
             if not figures:
-                patch.setattr("railfuse.runs.prediction.Prediction.write_page", lambda *_: None)
+                patch.setattr("railfuse.reporting.evidence.EvidencePage.write", lambda *_: None)
                 patch.setattr("railfuse.reporting.track_report.write_track_report", lambda *_: None)
             code = cli.main(list(map(str, arguments)))
         return Ran(code, *capsys.readouterr())

@@ -65,6 +65,8 @@ class Request:
                 request._add(key, value, may_sweep)
         if "dataset.path" in request.values and not {"dataset", "experiment"} & set(request.values):
             request.values["dataset"] = ["manifest"]
+        if request.values.get("task") == ["detect"] and not {"method", "experiment"} & set(request.values):
+            request.values["method"] = ["auto"]
         return request
 
     def _add(self, key: str, text: str, may_sweep: bool) -> None:

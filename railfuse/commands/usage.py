@@ -32,6 +32,7 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "split=transfer split.to=b.csv": "train on the dataset, and test on another manifest",
             "-m split.shots=1,2,5": "so many training recordings a class, as a learning curve",
             "'tune.keep=[2,4,8]'": "choose a method's setting inside each training set",
+            "task=detect dataset.healthy=good": " learn from healthy data alone; false_alarms=0.05 sets the alarm",
             "experiment=rail_comparison": "a paper's table",
             "seeds=3": "run seeds 0 to 2 (default 10)",
             "jobs=2": "trials at a time (default: one per core)",

@@ -76,7 +76,9 @@ def _giveaways(samples: Samples) -> Iterator[str]:
     if labels.nunique() < 2:
         return
     if rows.metadata is not None:
-        for column, cells in rows.metadata.drop(columns=["group", rows.grouping.column], errors="ignore").items():
+        for column, cells in rows.metadata.drop(
+            columns=["group", "mask", rows.grouping.column], errors="ignore"
+        ).items():
             tells = _categories_tell(cells, labels)
             with suppress(UserError):  # the column holds neither numbers nor chainage
                 tells |= _ranges_tell(metres(Sheet(Path(), cells.to_frame()), str(column)), labels)

@@ -51,6 +51,11 @@ def watching() -> Iterator[list[tuple[str, np.ndarray]]]:
         _watched.reset(token)
 
 
+def is_watched() -> bool:
+    """Whether features are being derived for a model's probe, which must give the same on any processor."""
+    return _watched.get() is not None
+
+
 def derive(modality: "Modality", function: Feature, per_sample: Sequence[str], settings: dict[str, Any]) -> np.ndarray:
     """What `Modality.derive` does."""
     for name in per_sample:

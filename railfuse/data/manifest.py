@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -38,6 +39,8 @@ class Manifest:
     classes : the class that each code of the label stands for, or None to skip its rows.
     name : the dataset's, in tables. By default it is the table's or, if that is called `manifest`, the folder's.
     label : the column of classes.
+    healthy : for `task=detect`, the label or labels to learn from.
+    unlabelled : the class of rows whose label is blank or missing. By default they are skipped.
     group : the column to hold out by. By default it is `group`, if there is one; `recording` means each row.
     modalities : the file columns to keep; by default all.
     features : a feature table's columns to use; by default every numeric one that measures something.
@@ -53,6 +56,8 @@ class Manifest:
     classes: dict[str | int | float, str | int | None] | None = None
     name: str | None = None
     label: str = "label"
+    healthy: list[str | int] | str | int | None = None
+    unlabelled: str | None = None
     group: str | None = None
     modalities: Sequence[str] | None = None
     features: list[str] | None = None
@@ -109,8 +114,17 @@ class Manifest:
             fix = "; null keeps each recording whole" if name == "window_s" else ""
             require(value is None or 0 < value < math.inf, f"dataset.{name} must be a number above 0, got {value}{fix}")
 
+    def has_labels(self) -> bool:
+        cells = self.sheet([]).cells
+        return key(self.label) in cells and bool((blanked(cells[key(self.label)]) != "").any())
+
     def _keep_labelled(self, sheet: Sheet, notes: list[str]) -> None:
         column = key(self.label)
+        if self.unlabelled:
+            cells = blanked(sheet.cells.get(column, pd.Series("", sheet.cells.index)))
+            sheet.cells[column] = cells.replace("", self.unlabelled)
+            if filled := (cells == "").sum():
+                notes.append(f"{filled:,} rows without a label are taken for {self.unlabelled}")
         if column not in sheet.cells:
             raise UserError(
                 f"{sheet.path} has no column {self.label!r} (it has {listing(sheet.cells)}); "
@@ -161,6 +175,8 @@ class Manifest:
         if files:  # in a table of features, such columns are amplitudes
             meta = meta.join(kinematics.read_orders(sheet).reset_index(drop=True))
         own_columns = sheet.cells[others].reset_index(drop=True)
+        if "mask" in own_columns and labelled:
+            own_columns["mask"] = sheet.parse("mask", partial(_mask_path, sheet.folder)).to_numpy()
         return Samples({}, meta, self.title(sheet), metadata=own_columns, grouping=grouping)
 
     def _table(self, sheet: Sheet, rows: Samples, notes: list[str]) -> Samples:
@@ -235,6 +251,15 @@ def _names_files(sheet: Sheet, column: str) -> bool:
         return False
     with_endings = sum(map(recordings.looks_like_file, cells))
     return 2 * with_endings >= len(cells) or any(recordings.is_file(cell, sheet.folder) for cell in cells[:TRIED_CELLS])
+
+
+def _mask_path(folder: Path, cell: str) -> str:
+    """A cell that names no picture is blank."""
+    return (
+        str(recordings.Recording.from_cell(cell, folder).path.absolute())
+        if recordings.Recording.names_image(cell)
+        else ""
+    )
 
 
 def _with_copies(meta: pd.DataFrame, copies: list[tuple[int, int]], notes: list[str]) -> pd.DataFrame:

@@ -44,6 +44,11 @@ def grouping_of(sheet: Sheet, chosen: str | None) -> Grouping:
     return Grouping(None, stated=bool(chosen))
 
 
+def machines_of(meta: pd.DataFrame) -> pd.Series:
+    """Each row's group; or blank where it has none but itself, so that such rows are one machine's."""
+    return meta["group"].where(meta["group"] != meta["recording"], "")
+
+
 def read_groups(sheet: Sheet, column: str) -> pd.Series:
     sheet.cells[column] = blanked(sheet.cells[column])
     sheet.filled(column)

@@ -52,6 +52,7 @@ class Samples:
     grouping : where the groups came from.
     window_s : the length that recordings were cut into, or None if each is one sample.
     confounds : whatever, other than the measurement, gives the label away and could not be removed.
+    learned : the only classes that are trained on, as by a detector; or none, for all.
     """
 
     modalities: Mapping[str, Modality]
@@ -62,6 +63,7 @@ class Samples:
     grouping: Grouping = field(default_factory=Grouping)
     window_s: float | None = None
     confounds: Sequence[str] = ()
+    learned: tuple[str, ...] = ()
 
     @classmethod
     def from_arrays(
@@ -122,6 +124,11 @@ class Samples:
     def codes(self) -> np.ndarray:
         """Each sample's class, as its place in `classes`."""
         return as_classes(self.meta["label"]).cat.codes.to_numpy(dtype=np.intp)
+
+    @property
+    def is_learned(self) -> np.ndarray:
+        """Whether each sample is of a class that is trained on."""
+        return self.meta["label"].isin(self.learned).to_numpy() if self.learned else np.ones(len(self), bool)
 
     @property
     def split_groups(self) -> np.ndarray:

@@ -5,11 +5,14 @@ import inspect
 import json
 import logging
 import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from railfuse.data.derived import is_watched
 from railfuse.errors import UserError, require
 from railfuse.features.planes import resized
 from railfuse.files import digest, file_digest
@@ -90,6 +93,60 @@ def _load(name: str, device: str) -> tuple[Any, np.ndarray, np.ndarray]:
     return model.float().eval().to(device), mean, spread
 
 
+@functools.cache
+def has_bfloat16(device: str) -> bool:
+    """Emulated bfloat16 is slower than float32, and a GPU gains little on networks this small."""
+    import torch
+
+    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
+    return device == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
+
+
+def is_rough(device: str) -> bool:
+    """Whether to work on patches in bfloat16. A model's probe never does."""
+    return has_bfloat16(device) and not is_watched()
+
+
+def layers_at(planes: np.ndarray, name: str, device: str, depths: Sequence[float]) -> list[tuple[Any, Any]]:
+    """As `_layers`, at those shares of the depth. A plain transformer is run no further than the deepest of them."""
+    import torch
+
+    model, _, _ = _load(name, device)
+    encoder = getattr(model, "encoder", None)
+    blocks = getattr(encoder, "layer", None) if max(depths) < 1 else None
+    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=is_rough(device)):
+        if blocks is None:
+            layers = _layers(planes, name, device)
+            found = [layers[_place(depth, len(layers))] for depth in depths]
+        else:
+            states = _early_states(planes, name, device, blocks[: _place(max(depths), len(blocks)) + 1])
+            found = [_on_grid(states[_place(depth, len(blocks))], planes.shape[2:], model.config) for depth in depths]
+    return [(summary.float(), grid.float()) for summary, grid in found]
+
+
+def _place(depth: float, layers: int) -> int:
+    return max(round(depth * layers), 1) - 1
+
+
+class _DeepEnough(Exception):
+    """Ends a pass through the backbone."""
+
+
+def _early_states(planes: np.ndarray, name: str, device: str, blocks: Any) -> list[Any]:
+    states = []
+
+    def keep(block: Any, inputs: Any, output: Any) -> None:
+        states.append(output[0] if isinstance(output, tuple) else output)
+        if len(states) == len(blocks):
+            raise _DeepEnough
+
+    with ExitStack() as hooks, suppress(_DeepEnough):
+        for block in blocks:
+            hooks.enter_context(block.register_forward_hook(keep))
+        _layers(planes, name, device)
+    return states
+
+
 def _layers(planes: np.ndarray, name: str, device: str) -> list[tuple[Any, Any]]:
     """Each layer's summary, and its features as (samples, rows, columns, channels)."""
     import torch
@@ -144,7 +201,7 @@ def many_layers(images: np.ndarray, name: str, weights: str, device: str) -> np.
     rows = []
     for planes in np.array_split(resized(images, height, width, smooth=True), -(-len(images) // 2)):
         layers = _layers(np.concatenate([planes, planes[..., ::-1, ::-1]]), name, device)
-        places = sorted({max(round(depth * len(layers)), 1) - 1 for depth in DEPTHS})
+        places = sorted({_place(depth, len(layers)) for depth in DEPTHS})
         pooled = torch.cat([_pooled(*layers[place]) for place in places], dim=1)
         rows.append(pooled.unflatten(0, (2, -1)).mean(0).cpu().numpy())
     return np.concatenate(rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Backboned(Method):
         if self.uses_backbone(samples):
             backbones.require_usable(self.backbone)
 
-    def embed(self, images: Modality, function: Callable[..., np.ndarray]) -> np.ndarray:
+    def embed(self, images: Modality, function: Callable[..., np.ndarray], **settings: Any) -> np.ndarray:
         """(samples, features), by one of the functions in `features.backbone`."""
         weights = backbones.identity(self.backbone)
         self.backbone_weights_: str = getattr(self, "backbone_weights_", weights)
@@ -41,4 +42,4 @@ class Backboned(Method):
                 f"{self.backbone} has other weights than the model was trained on; "
                 "give the original with backbone=FOLDER"
             )
-        return images.derive(function, name=self.backbone, weights=weights, device=self.device)
+        return images.derive(function, name=self.backbone, weights=weights, device=self.device, **settings)

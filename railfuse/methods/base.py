@@ -14,6 +14,7 @@ from railfuse.data.pace import Pace
 from railfuse.data.samples import Kind, Samples
 from railfuse.data.spec import InputSpec
 from railfuse.errors import NotApplicable, UserError, listing, require
+from railfuse.methods.detection.outputs import Explanation, HeldOutScores
 from railfuse.tags import tag_of
 
 PER_TRIAL = ("seed", "device")  # the runner sets these, so they are no settings
@@ -79,6 +80,25 @@ class Method(BaseEstimator):
     def _predict_proba(self, samples: Samples) -> np.ndarray:
         """(samples, classes). Each row may depend on its own sample alone."""
         raise NotImplementedError(f"{type(self).__name__} needs a _predict_proba(samples)")
+
+    def _fit_healthy(self, samples: Samples) -> HeldOutScores | None:
+        """For the task `detect`: learn what these unlabelled samples are like.
+
+        One that cheaply knows their scores with each group held out returns those, and is then fitted only once.
+        """
+        raise NotImplementedError(f"{type(self).__name__} detects, so it needs a _fit_healthy(samples)")
+
+    def _anomaly(self, samples: Samples) -> np.ndarray:
+        """(samples,), higher for those less like the healthy ones. Each may depend on its own sample alone."""
+        raise NotImplementedError(f"{type(self).__name__} detects, so it needs an _anomaly(samples)")
+
+    def _explain(self, samples: Samples) -> list[Explanation]:
+        """Where and why each is odd, as far as a detector can say."""
+        return [Explanation() for _ in range(len(samples))]
+
+    def detector_for(self) -> "Method":
+        """What does the detecting for this method."""
+        return self
 
     def validate(self) -> None:
         """Raise `UserError` for a setting that makes no sense, whatever the data."""
@@ -163,6 +183,12 @@ class Method(BaseEstimator):
     def probed(self, samples: Samples) -> np.ndarray:
         """What a stored model records for its probe."""
         return self.predict_proba(samples)
+
+    def relocate(self, backbone: str | None) -> None:
+        """Once loaded: on the CPU, and with the backbone where this machine keeps it, if it has moved."""
+        self.device = "cpu"
+        if backbone and hasattr(self, "backbone"):
+            self.backbone = backbone
 
     # Settings
 

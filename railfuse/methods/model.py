@@ -11,12 +11,17 @@ from railfuse.data.samples import Samples
 from railfuse.errors import UserError, listing, require
 from railfuse.files import replacing
 from railfuse.methods import storage
+from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Method
+from railfuse.methods.detection.alarm import Alarm
+from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.familiarity import Familiarity
 from railfuse.methods.probe import Probe
 from railfuse.methods.speed_check import SpeedCheck, apparent_speeds, speed_checks
 from railfuse.methods.storage.encoding import NotStorable
 from railfuse.tags import tagged
+
+UNFAMILIAR_SHARE = 0.05  # of samples of the known classes, from unseen groups
 
 
 @tagged("model")
@@ -27,25 +32,32 @@ class Model:
     Parameters
     ----------
     method : fitted.
-    familiar : by modality, its training samples in outline.
-    feature_versions : the version of each feature behind those outlines.
-    probe : None in format 1.
+    novelty : for a classifier, a detector that has learned all of its training data.
     speed_checks : for each signal that hears impacts, their rates in training.
+    familiar : in place of `novelty` in format 1: by modality, its training samples in outline.
+    feature_versions : the version of each feature behind those two.
+    probe : None in format 1.
     """
 
     method: Method
+    novelty: Alarm | None = None
+    speed_checks: dict[str, SpeedCheck] = field(default_factory=dict)
     familiar: dict[str, Familiarity] = field(default_factory=dict)
     feature_versions: dict[str, int] = field(default_factory=dict)
     probe: Probe | None = None
-    speed_checks: dict[str, SpeedCheck] = field(default_factory=dict)
 
     @classmethod
     def of(cls, method: Method, train: Samples) -> "Model":
         model = cls(method, probe=Probe.like(train, method.inputs_))
-        groups = train.split_groups
-        with at_versions(model.feature_versions):
-            model.familiar = {name: Familiarity.of(train.modalities[name], groups) for name in method.inputs_.sensors}
-            if method.takes_speed_out:
+        if isinstance(method, Alarm):
+            return model
+        seen = train.only(list(method.inputs_.sensors))
+        detector = Novelty(patches=False)  # so that nothing is downloaded for a method that needs no backbone
+        if isinstance(method, Backboned) and method.uses_backbone(seen):
+            detector = Novelty(backbone=method.backbone, device=method.device)
+        model.novelty = Alarm(detector=detector, false_alarms=UNFAMILIAR_SHARE).fit(seen)
+        if method.takes_speed_out:
+            with at_versions(model.feature_versions):
                 model.speed_checks = speed_checks(method.conform(train), method.pace_)
         return model
 
@@ -57,7 +69,9 @@ class Model:
             return apparent_speeds(self.speed_checks, self.method.conform(samples), self.method.pace_)
 
     def strangeness(self, samples: Samples) -> np.ndarray:
-        """(samples,), by the strangest modality. Above 1, a sample is unlike the training data."""
+        """(samples,), above 1 where a sample is unlike the training data."""
+        if self.novelty:
+            return self.novelty.scores(samples)
         with at_versions(self.feature_versions):
             found = [known.strangeness(samples.modalities[name]) for name, known in self.familiar.items()]
         return np.max(found, axis=0) if found else np.zeros(len(samples))
@@ -81,9 +95,8 @@ class Model:
         """On the CPU, whatever it was trained on. `backbone` is where this machine keeps that, if it has moved."""
         model = storage.load(path, trust)
         require(isinstance(model, cls), f"{path} is no railfuse model; give a run's model.safetensors")
-        model.method.device = "cpu"
-        if backbone and hasattr(model.method, "backbone"):
-            model.method.backbone = backbone
+        for part in filter(None, (model.method, model.novelty)):
+            part.relocate(backbone)
         model._require_unchanged(path)
         return model
 

@@ -82,16 +82,18 @@ class Protocol:
 
     def draw(self, samples: Samples, seeds: Sequence[int]) -> list[Fold]:
         """The folds of these seeds, or an error where the split cannot be honest."""
-        require(len(samples.classes) > 1, f"every label is {samples.classes[0]!r}; at least two classes are needed")
+        require_classes(samples)
         self.check(samples)
         return [self._fold(samples, seed) for seed in seeds]
 
     def trials(self, samples: Samples, seeds: Sequence[int]) -> list[Fold]:
-        """As `draw`, with the training sets thinned to the `shots`."""
+        """As `draw`, with the training sets thinned to the classes that are learned from, and to the `shots`."""
+        is_learned = samples.is_learned
+        folds = [fold._replace(train=fold.train[is_learned[fold.train]]) for fold in self.draw(samples, seeds)]
         if self.shots is None:
-            return self.draw(samples, seeds)
+            return folds
         require(self.shots >= 1, f"split.shots must be at least 1, got {self.shots}")
-        return [shots.thinned(fold, samples, self.shots) for fold in self.draw(samples, seeds)]
+        return [shots.thinned(fold, samples, self.shots) for fold in folds]
 
     def inner(self, train: Samples, seed: int) -> list[Fold]:
         """Folds of a training set that are of this protocol's kind, to tune on. There may be none."""
@@ -100,7 +102,7 @@ class Protocol:
 
     def final(self, samples: Samples) -> Fold:
         """What the stored model is fitted on."""
-        return Fold("", np.arange(len(samples)), NO_ROWS, seed=0)
+        return Fold("", np.flatnonzero(samples.is_learned), NO_ROWS, seed=0)
 
     def sides(self, samples: Samples, seed: int) -> Split:
         """One seed's train and test indices."""
@@ -134,12 +136,17 @@ class Protocol:
 
     def notes(self, samples: Samples, folds: list[Fold]) -> list[str]:
         """What a reader must know of these folds, as sentences."""
+        shortfalls = shots.shortfalls(folds, samples, self.shots) if self.shots else []
+        if samples.learned:
+            faultless = sum(samples.is_learned[fold.test].all() for fold in folds)
+            blank = f"{faultless} of {len(folds)} test sets hold no fault, and give only accuracy and false alarms."
+            return [blank, *shortfalls] if faultless else shortfalls
         untrained = _lacking(samples, [(fold.title, fold.train, fold.test) for fold in folds])
         untested = _lacking(samples, [(fold.name, fold.test, slice(None)) for fold in folds])
         notes = [f"Not trained on, and so counted as wrong: {untrained}."] if untrained else []
         if untested:
             notes.append(f"Not in the test set, whose AUC is then blank and left out of the mean: {untested}.")
-        return notes + (shots.shortfalls(folds, samples, self.shots) if self.shots else [])
+        return notes + shortfalls
 
     def kept_together(self, samples: Samples) -> np.ndarray:
         """A number per sample. Samples with different ones may come to lie on different sides."""
@@ -147,12 +154,19 @@ class Protocol:
 
     def _fold(self, samples: Samples, seed: int) -> Fold:
         is_test = self.is_test(samples, seed)
-        if unseen := set(range(len(samples.classes))) - set(np.unique(samples.codes[~is_test])):
+        if unseen := set(np.unique(samples.codes[samples.is_learned])) - set(np.unique(samples.codes[~is_test])):
             raise UserError(
                 f"class {samples.classes[min(unseen)]!r} would have no training samples; add recordings of it"
             )
         require(is_test.any(), "the split leaves no test samples; add recordings, or mark some as test")
         return Fold("", np.flatnonzero(~is_test), np.flatnonzero(is_test), seed)
+
+
+def require_classes(samples: Samples) -> None:
+    require(
+        len(samples.classes) > 1 or samples.learned,
+        f"every label is {samples.classes[0]!r}; at least two classes are needed, or task=detect to learn from one",
+    )
 
 
 def _lacking(samples: Samples, cases: list[tuple[str, np.ndarray, np.ndarray | slice]]) -> str:

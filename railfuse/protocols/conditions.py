@@ -13,8 +13,8 @@ from railfuse.data.readers.cells import key
 from railfuse.data.samples import Samples
 from railfuse.errors import listing, require, suggest
 from railfuse.protocols import specimens
-from railfuse.protocols.base import INNER_FOLDS, Caption, Protocol
-from railfuse.protocols.folds import Fold, assign_folds, groups_per_class
+from railfuse.protocols.base import INNER_FOLDS, Caption, Protocol, require_classes
+from railfuse.protocols.folds import Fold, assign_folds, groups_per_class, learned_groups
 from railfuse.protocols.intervals import AcrossValues
 from railfuse.protocols.values import values_of, without_feature
 
@@ -89,7 +89,7 @@ class Conditions(Protocol):
             require(is_known, f"split.test names no {self.column} {wanted!r}; {suggest(wanted, names)}")
 
     def draw(self, samples: Samples, seeds: Sequence[int]) -> list[Fold]:
-        require(len(samples.classes) > 1, f"every label is {samples.classes[0]!r}; at least two classes are needed")
+        require_classes(samples)
         self.check(samples)
         folds = self._folds(samples, self._tested_pairs(samples), seeds)
         require(
@@ -149,14 +149,15 @@ class Conditions(Protocol):
         return [pair for pair in self.pairs(self.values(samples)) if not wanted or meaning(pair.tested) in wanted]
 
     def _group_folds(self, samples: Samples) -> int:
-        counts = groups_per_class(samples.codes, samples.split_groups)
-        return HALVES if self.adapt else int(np.clip(counts[counts > 0].min(), HALVES, GROUP_FOLDS))
+        return HALVES if self.adapt else int(np.clip(min(learned_groups(samples).values()), HALVES, GROUP_FOLDS))
 
     def _folds(self, samples: Samples, pairs: list[Pair], seeds: Sequence[int]) -> list[Fold]:
         codes = samples.codes
         groups = samples.split_groups
         holds_out = self.hold_out_groups and _share_groups(samples, self.values(samples))
         count = self._group_folds(samples)
+        is_learned = samples.is_learned
+        least_classes = 1 if samples.learned else 2
         folds = []
         for seed in seeds:
             in_turn = assign_folds(codes, groups, count, seed // count) == seed % count if holds_out else None
@@ -169,7 +170,7 @@ class Conditions(Protocol):
                 elif self.adapt:
                     is_test[pair.is_target] = self._half(codes, groups, pair, seed)
                 unlabelled = pair.is_target & ~is_test & self.adapt
-                if is_test.any() and len(np.unique(codes[is_train])) > 1:
+                if is_test.any() and len(np.unique(codes[is_train & is_learned])) >= least_classes:
                     train, test, adapt = map(np.flatnonzero, (is_train, is_test, unlabelled))
                     folds.append(Fold(pair.tested, train, test, seed, pair.trained_on, adapt))
         return folds

@@ -54,6 +54,12 @@ def groups_per_class(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return (class_sizes(codes, groups) > 0).sum(axis=0)
 
 
+def learned_groups(samples: Samples) -> dict[str, int]:
+    """By each class that is trained on, its number of groups."""
+    counts = groups_per_class(samples.codes[samples.is_learned], samples.split_groups[samples.is_learned])
+    return {name: int(count) for name, count in zip(samples.classes, counts, strict=False) if count}
+
+
 def assign_folds(codes: np.ndarray, groups: np.ndarray, count: int, shuffle: int) -> np.ndarray:
     """Each sample's fold. Groups stay whole, and each class's groups are spread evenly, rarest class first."""
     sizes = class_sizes(codes, groups)

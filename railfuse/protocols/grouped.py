@@ -7,7 +7,7 @@ import numpy as np
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError, require
 from railfuse.protocols.base import Protocol
-from railfuse.protocols.folds import assign_folds, groups_per_class
+from railfuse.protocols.folds import assign_folds, learned_groups
 from railfuse.tags import tagged
 
 
@@ -30,12 +30,12 @@ class Grouped(Protocol):
     def check(self, samples: Samples) -> None:
         require(self.folds >= 2, f"split.folds must be at least 2, got {self.folds}")
         super().check(samples)
-        counts = groups_per_class(samples.codes, samples.split_groups)
-        if counts.min() < 2:
+        counts = learned_groups(samples)
+        if min(counts.values()) < 2:
             has_copies = samples.meta["split_group"].nunique() < samples.meta["group"].nunique()
             copies = " (copies count as one)" if has_copies else ""
             raise UserError(
-                f"class {samples.classes[counts.argmin()]!r} has one group{copies}, "
+                f"class {min(counts, key=counts.__getitem__)!r} has one group{copies}, "
                 "so it cannot be tested on an unseen one; add a group, pick another column with dataset.group=, "
                 "or accept a leaky score with split=paper"
             )
@@ -43,5 +43,5 @@ class Grouped(Protocol):
     def is_test(self, samples: Samples, seed: int) -> np.ndarray:
         codes = samples.codes
         groups = samples.split_groups
-        count = min(self.folds, groups_per_class(codes, groups).min())
+        count = min(self.folds, *learned_groups(samples).values())
         return assign_folds(codes, groups, count, seed // count) == seed % count

@@ -44,6 +44,9 @@ class Paper(Protocol):
         codes = samples.codes[by_name]
         for code, label in enumerate(samples.classes):
             rows = by_name[codes == code]
+            if len(rows) == 1 and not samples.is_learned[rows[0]]:
+                is_test[rows] = True
+                continue
             require(len(rows) > 1, f"class {label!r} has one sample; add more, or blank its label")
             count = np.clip(round(self.test_share * len(rows)), 1, len(rows) - 1)
             is_test[rng.choice(rows, count, replace=False)] = True

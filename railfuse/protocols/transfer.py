@@ -61,4 +61,8 @@ class Transfer(Conditions):
         if not self.to:
             return super().final(samples)
         is_source = self.values(samples).codes == 0
-        return super().final(samples)._replace(train=np.flatnonzero(is_source), adapt=np.flatnonzero(~is_source))
+        return (
+            super()
+            .final(samples)
+            ._replace(train=np.flatnonzero(is_source & samples.is_learned), adapt=np.flatnonzero(~is_source))
+        )

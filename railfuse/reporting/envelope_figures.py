@@ -92,6 +92,8 @@ def trends(title: str, levels: pd.DataFrame, unit: str, limit: float | None) -> 
     by_group = levels.groupby("group", sort=False)
     figure, plots = grid(title, by_group.ngroups, 2, 2.3, WIDTH)
     names = [name for name in levels if name not in ("group", "date") and levels[name].notna().any()]
+    lowest = levels[names].min(axis=None)
+    highest = levels[names].max(axis=None)
     for axes, (group, rows) in zip(plots, by_group, strict=True):
         rows = rows.sort_values("date")
         lines = [
@@ -99,7 +101,7 @@ def trends(title: str, levels: pd.DataFrame, unit: str, limit: float | None) -> 
         ]
         if limit:
             axes.axhline(limit, color=GREY, lw=0.8, ls=":")
-        axes.set(title=str(group), ylabel=unit, ylim=(0, 1.05 * max(levels[names].max(axis=None), limit or 1)))
+        axes.set(title=str(group), ylabel=unit, ylim=(min(lowest, 0), 1.05 * max(highest, limit or 1)))
         axes.xaxis.set_major_formatter(matplotlib.dates.ConciseDateFormatter(axes.xaxis.get_major_locator()))
     legend_below(figure, lines, names)
     return figure

@@ -17,6 +17,7 @@ from railfuse.reporting.page import Page
 from railfuse.reporting.tables import Table
 
 DRAWN = 12  # recordings
+MOST_DRAWN = 100
 MOST_OF_A_GROUP = 4
 LISTED = 500
 MOST_TRENDS = 12
@@ -68,6 +69,8 @@ class EvidencePage:
     about : `group`, and any `date` as text, for each row. A blank group means that all are one machine's.
     trend : gives what to draw if there are dates.
     notes : paragraphs for the end.
+    tables : for the top.
+    at_least : so many recordings are drawn, where that is more than usual, up to `MOST_DRAWN`.
     """
 
     title: str
@@ -77,10 +80,14 @@ class EvidencePage:
     about: pd.DataFrame
     trend: Callable[[], Trend]
     notes: Sequence[str]
+    tables: Sequence[Table] = ()
+    at_least: int = 0
 
     def write(self, folder: Path) -> None:
         page = Page(folder, f"railfuse: {self.title}")
         page.add("strong", tally(self.verdicts))
+        for table in self.tables:
+            page.table(table)
         with style():
             if "date" in self.about:
                 self._trends(page)
@@ -101,7 +108,8 @@ class EvidencePage:
         """The worst, but so that one machine's many recordings do not crowd out another's."""
         groups = self.about["group"].iloc[self.worst_first]
         is_crowding = groups.groupby(groups).cumcount().to_numpy() >= MOST_OF_A_GROUP
-        places = np.sort(np.argsort(is_crowding, kind="stable")[:DRAWN])
+        is_crowding[: self.at_least] = False
+        places = np.sort(np.argsort(is_crowding, kind="stable")[: np.clip(self.at_least, DRAWN, MOST_DRAWN)])
         return [self.worst_first[place] for place in places]
 
     def _trends(self, page: Page) -> None:

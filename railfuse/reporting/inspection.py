@@ -5,7 +5,6 @@ from pathlib import Path
 
 from railfuse.data import drafts
 from railfuse.data.checks import suspicions
-from railfuse.data.labels import blanked
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
@@ -28,7 +27,7 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Pa
     """Write the page and the manifest, and return what to print. `final` is where `folder` will be."""
     sheet = dataset.sheet([])
     label = key(dataset.label)
-    labelled = label in sheet.cells and bool((blanked(sheet.cells[label]) != "").any())
+    labelled = dataset.has_labels()
     has_files = not dataset.features and bool(dataset.file_columns(sheet))
     if has_files:
         write_csv(folder / MANIFEST, drafts.manifest_of(dataset, sheet))
@@ -41,9 +40,7 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Pa
     if labelled:
         lines += ["", plain(_split_table(samples, split, problems))]
     else:
-        problems.append(
-            f"no column {label!r} holds labels, so this data can be monitored or predicted, but not trained on"
-        )
+        problems.append(f"no column {label!r} holds labels, so it can be trained on only with task=detect")
         samples = replace(samples, meta=samples.meta.assign(label="unlabelled"))
     lines += [
         "",

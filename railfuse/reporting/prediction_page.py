@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from railfuse.data.metadata import machines_of
 from railfuse.data.samples import Samples
 from railfuse.drawing import WIDTH
 from railfuse.features.bearing import combs
@@ -46,7 +47,7 @@ class PredictionPage:
             verdicts=self.verdicts[["recording", "predicted", "confidence", "unfamiliar"]],
             worst_first=self._worst_first(),
             exhibit=self._exhibit,
-            about=about.assign(group=about["group"].where(about["group"] != about["recording"], "")),
+            about=about.assign(group=machines_of(about)),
             trend=self._trend,
             notes=self.samples.notes,
         ).write(folder)
@@ -105,7 +106,7 @@ class PredictionPage:
         channel, step = np.unravel_index(levels.argmax(), levels.shape)
         if levels.max() < CLEAR_DB:
             return traces[channel], "No impacts repeat at a steady rate."
-        order = combs.ORDERS[(combs.PLANE_START + step) * combs.POOLED + combs.POOLED // 2]
+        order = combs.order_at(combs.PLANE_START + int(step))
         in_orders = f", or {order:.2f} orders" if traces[0].rpm > 0 else ""
         return traces[channel], f"Impacts repeat at about {order * shaft_hz:.0f} Hz{in_orders} ({levels.max():.0f} dB)."
 

@@ -140,7 +140,7 @@ def _costs(outcome: Outcome) -> dict:
 
 def _worst_groups(outcome: Outcome) -> pd.DataFrame:
     tested = frames.predictions([outcome])
-    wrong = tested[tested["label"] != tested["predicted"]]
+    wrong = tested[~outcome.task.is_right(tested)]
     errors = wrong["group"].value_counts()
     totals = tested["group"].value_counts()
     badness = (errors**2 / totals).dropna()  # by both the share and the number of errors

@@ -28,6 +28,7 @@ def summary_tables(comparisons: list[Comparison]) -> list[Table]:
     tables = [learning_curve(curve) for curve in curves(comparisons)]
     for comparison in comparisons:
         tables += [ranking(comparison), *by_recording(comparison), *by_fold(comparison), *published(comparison)]
+        tables += further(comparison)
     gaps = leakage_gaps([outcome for comparison in comparisons for outcome in comparison.outcomes])
     if len(gaps):
         tables.append(Table.of("Accuracy that leaks through a shuffled split", gaps, label="leakage"))
@@ -36,7 +37,7 @@ def summary_tables(comparisons: list[Comparison]) -> list[Table]:
 
 def ranking(comparison: Comparison) -> Table:
     table = _by_method(comparison, {name: metric.title for name, metric in comparison.task.metrics.items()}, "scores")
-    notes = [_spread(comparison), *_caveats(comparison), *comparison.captioned.caption.notes]
+    notes = [_spread(comparison), *comparison.task.notes(), *_caveats(comparison), *comparison.captioned.caption.notes]
     if _published_metrics(comparison) == ["accuracy"]:
         table.header.append("Published accuracy")
         for row, outcome in zip(table.rows, comparison.outcomes, strict=True):
@@ -100,6 +101,17 @@ def published(comparison: Comparison) -> list[Table]:
     return [Table("Published figures", header, rows, PUBLISHED, _label(comparison, "published"))]
 
 
+def further(comparison: Comparison) -> list[Table]:
+    """The means of any scores beyond the task's metrics, such as those of heat maps."""
+    means = {one.name: pd.DataFrame([result.scores for result in one.results]).mean() for one in comparison.outcomes}
+    table = pd.DataFrame(means).T.drop(columns=list(comparison.metrics), errors="ignore")
+    table = table.rename(columns=lambda name: name.replace("_", " ").capitalize().replace("auc", "AUC"))
+    title = f"Further scores: {comparison.setting}"
+    return (
+        [Table.of(title, table.reset_index(names="Method"), label=_label(comparison, "further"))] if table.size else []
+    )
+
+
 def learning_curve(curve: Curve) -> Table:
     last = curve.last
     header = ["Method", *(counted(shots, "shot") if shots else "all" for shots in curve.points)]
@@ -136,6 +148,7 @@ def chosen_settings(outcome: Outcome) -> Table:
 
 def _by_method(comparison: Comparison, titles: Mapping[str, str], kind: str) -> Table:
     seeds = comparison.summary["seeds"]
+    titles = {name: title for name, title in titles.items() if comparison.summary[f"{name}_mean"].notna().any()}
     rows = []
     for outcome, count in zip(comparison.outcomes, seeds, strict=True):
         name = Cell(outcome.name, counted(count, "seed") if seeds.nunique() > 1 else "")
@@ -213,7 +226,9 @@ def _label(comparison: Comparison, kind: str, without: str = "") -> str:
     outcome = comparison.outcomes[0]
     protocol = outcome.identity.protocol
     settings = [_worded(name, value) for name, value in protocol.settings.items() if name != without]
-    return "-".join(re.findall("[a-z0-9]+", " ".join([outcome.dataset, protocol.tag, *settings, kind]).lower()))
+    return "-".join(
+        re.findall("[a-z0-9]+", " ".join([outcome.dataset, *outcome.task_words, protocol.tag, *settings, kind]).lower())
+    )
 
 
 def _worded(name: str, value: Sequence | float | bool) -> str:

@@ -37,7 +37,7 @@ class Comparison:
     outcomes: list[Outcome]
 
     def __post_init__(self) -> None:
-        self.outcomes = sorted(self.outcomes, key=lambda outcome: -outcome.scores.means[self.metric])
+        self.outcomes = sorted(self.outcomes, key=lambda outcome: -np.nan_to_num(outcome.scores.means[self.metric]))
 
     @property
     def task(self) -> Task:
@@ -75,6 +75,7 @@ class Comparison:
     def best(self, metric: str) -> list[str]:
         """Those with the highest mean. A lone configuration is not among any."""
         means = pd.Series({outcome.name: outcome.scores.means[metric] for outcome in self.outcomes})
+        means *= -1 if self.metrics[metric].lower_is_better else 1
         return list(means.index[means >= means.max() - ROUNDING]) if len(means) > 1 else []
 
     def worse(self, metric: str) -> set[str]:

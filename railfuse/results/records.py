@@ -19,7 +19,13 @@ from railfuse.protocols.values import in_order
 from railfuse.tasks.base import BY_RECORDING, Metric, Task, Tested
 
 WHOLE = "none"  # the ablation's name when every part is on
-OF_THE_SETTING = ("dataset.", "split.", "task.")  # swept keys that say what was tested on, and not what was tested
+OF_THE_SETTING = (
+    "dataset.",
+    "split.",
+    "task.",
+    "false_alarms",
+)  # swept keys that say what was tested on, and not what was tested
+USUAL_TASK = "classify"  # which titles leave out
 SHOTS = "split.shots"
 
 
@@ -236,7 +242,11 @@ class Outcome:
     @property
     def setting(self) -> str:
         """The data and the splits, in words."""
-        return ", ".join([self.dataset, *self._swept(of_the_setting=True), str(self.caption)])
+        return ", ".join([self.dataset, *self.task_words, *self._swept(of_the_setting=True), str(self.caption)])
+
+    @property
+    def task_words(self) -> list[str]:
+        return [] if self.identity.task.tag == USUAL_TASK else [self.identity.task.tag]
 
     @property
     def pairing(self) -> str:

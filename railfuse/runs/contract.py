@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from railfuse.data.samples import Samples
 from railfuse.errors import NotApplicable
 from railfuse.methods.base import Method
+from railfuse.methods.detection.alarm import Alarm
 from railfuse.methods.model import Model
 from railfuse.methods.own import as_method
 from railfuse.methods.storage.encoding import NotStorable
@@ -27,7 +28,7 @@ PICTURE_SIDE = 16
 SELECTIONS = (["vibration", "image"], ["vibration", "sound"], ["vibration"], ["image"], ["features"])
 LEAST_ACCURACY = 0.9
 TOLERANCE = 1e-5
-KINEMATICS = {"speed_kmh": 36, "rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
+KINEMATICS: dict[str, Any] = {"speed_kmh": 36, "rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
 
 
 def check_method(method: Any, samples: Samples | None = None, learns: bool = True) -> None:
@@ -74,7 +75,10 @@ class Case:
 
     def fit(self, train: Samples) -> Method:
         seed_globally(0)
-        return self.method.unfitted(seed=0).fit(train)
+        method = self.method.unfitted(seed=0)
+        if "classify" in method.tasks:
+            return method.fit(train)
+        return Alarm(detector=method.detector_for()).fit(train.take(train.codes == 0))  # the first class is healthy
 
     def stands_alone(self) -> bool:
         order = np.random.default_rng(0).permutation(len(self.test))

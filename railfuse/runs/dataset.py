@@ -45,9 +45,7 @@ class Dataset:
 
     @classmethod
     def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> "Dataset":
-        samples = (data if isinstance(data, Samples) else data.load()).identified()
-        task.check(samples)
-        samples = array_checks.checked(samples)
+        samples = array_checks.checked(task.load(data).identified())
         problems = suspicions(samples)
         listener.loaded(samples, problems)
         return cls(data if isinstance(data, Manifest) else None, samples, problems, listener)

@@ -59,7 +59,7 @@ def evaluate(
     methods : one, a list, or a dict by the names to give them. Each is a `Method`, a scikit-learn classifier, a
         function of (shapes, classes) that returns a torch module, an import path, or a name such as `"auto"`.
     split : the protocol, or several; by default `Grouped()`.
-    task : by default `Classify()`.
+    task : by default `Classify()`; or `Detect()`.
     tune : by setting, a list of values or a `Range` to choose from inside each training set.
     tune_budget : the most candidates to try. By default lists are tried in full, and ranges get 20.
     options : `seeds`, `jobs`, `device`, `output_dir`, `robustness` and `noise_db`, as in `Options`.

@@ -68,8 +68,7 @@ class Fitter:
         seed_globally(self.seed)
         method = self.planned.method.with_settings(settings) if settings else self.planned.method
         method = method.unfitted(self.seed, self.device)
-        self.planned.task.learn(method, self.protocol.prepare(train), self.target)
-        return method
+        return self.planned.task.learn(method, self.protocol.prepare(train), self.target)
 
     def _score(self, settings: Settings, inner: list[Fold]) -> float:
         """The mean over the inner folds. Settings that cannot be fitted, as where a loss diverges, get NaN."""

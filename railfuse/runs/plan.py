@@ -102,13 +102,18 @@ def make_plan(configurations: Sequence[Configuration], listener: Listener) -> Pl
     if any(configuration.method.adapts for configuration in configurations):
         configurations = [replace(one, split=one.split.with_adaptation() or one.split) for one in configurations]
 
-    datasets: dict[int, Dataset] = {}
+    datasets: dict[tuple[int, str], Dataset] = {}
     planned: dict[str, Planned] = {}
     skipped: dict[str, str] = {}
     for configuration in configurations:
-        if id(configuration.data) not in datasets:
-            datasets[id(configuration.data)] = Dataset.load(configuration.data, configuration.task, listener)
-        one = _planned(configuration, datasets[id(configuration.data)])
+        source = id(configuration.data), digest(asdict(identity.part_of(configuration.task)))
+        if source not in datasets:
+            datasets[source] = Dataset.load(configuration.data, configuration.task, listener)
+        dataset = datasets[source]
+        task = configuration.task.for_data(dataset.samples)
+        one = _planned(
+            replace(configuration, task=task, split=task.protocol_for(dataset.samples, configuration.split)), dataset
+        )
         try:
             _require_applicable(one, configuration.switched_off)
         except NotApplicable as error:
@@ -183,7 +188,9 @@ def _require_applicable(one: Planned, switched_off: Mapping[str, str]) -> None:
         raise NotApplicable(f"has no part called {listing(sorted(foreign))} to switch off; use ablation=none")
     task = one.outcome.identity.task.tag
     if task not in one.method.tasks:
-        raise NotApplicable(f"does not {task}; choose another method")
+        raise NotApplicable(f"does not {task}; choose another method, such as auto, or task={one.method.tasks[0]}")
+    if one.tuning and not one.task.can_tune:
+        raise NotApplicable(f"cannot be tuned under task={task}, where faults only score it; sweep it with -m")
     if one.method.adapts and not any(len(fold.adapt) for fold in one.folds):
         raise NotApplicable("adapts to a target, which this split lacks; use split=transfer or split=leave_out")
     if one.tuning and not any(one.protocol.inner(one.samples.take(fold.train), fold.seed) for fold in one.folds):

@@ -1,18 +1,24 @@
 """A stored model, put to use on new recordings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from railfuse.data.metadata import machines_of
 from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
 from railfuse.data.unlabelled import Unlabelled
 from railfuse.errors import UserError, listing, require
+from railfuse.methods.detection.alarm import Alarm, as_probabilities
 from railfuse.methods.model import Model
+from railfuse.protocols.later import dates_of
 from railfuse.results.records import WHOLE, Outcome
+from railfuse.runs.alarms import persisting
 from railfuse.runs.store import MODEL, Run
 from railfuse.tasks.classify import probability_table
 
@@ -27,20 +33,14 @@ class Prediction:
     ----------
     samples : predictions.csv: `sample, recording, group, predicted, p_<class>`.
     verdicts : verdicts.csv: a row per recording, in the order in which they were given.
-    inputs : the samples, as the model took them.
-    speeds : (samples,), how fast each seems to run, over the speed that the model takes it for.
+    write_page : writes report.html, with the evidence, into a folder.
+    machines : alarms.csv, from a detector on dated recordings: when each machine's alarm first persisted.
     """
 
     samples: pd.DataFrame
     verdicts: pd.DataFrame
-    inputs: Samples
-    speeds: np.ndarray
-
-    def write_page(self, folder: str | Path) -> None:
-        """Write report.html, with the evidence, and its figures."""
-        from railfuse.reporting.prediction_page import PredictionPage
-
-        PredictionPage(self.inputs, self.samples, self.verdicts, self.speeds).write(Path(folder))
+    write_page: Callable[[Path], None] = field(repr=False)
+    machines: pd.DataFrame | None = None
 
 
 @dataclass
@@ -69,13 +69,16 @@ class Predictor:
     def predict(self, source: str | Path | Samples, rate: float | None = None) -> Prediction:
         """`rate` is in Hz, for files that state none. Input that the model cannot judge raises `UserError`."""
         samples = self.inputs.align(source) if isinstance(source, Samples) else self.read(source, rate)
+        if isinstance(self.models[0].method, Alarm):
+            return _detection(self.models[0].method, samples)
         probabilities = np.mean([model.method.predict_proba(samples) for model in self.models], axis=0)
         is_strange = np.median([model.strangeness(samples) for model in self.models], axis=0) > 1
         speeds = self.models[0].apparent_speeds(samples)
         is_strange |= speeds != 1
         named = samples.meta[["sample", "recording", "group"]]
         windows = named.join(probability_table(self.classes, probabilities))
-        return Prediction(windows, self._verdicts(named, probabilities, is_strange), samples, speeds)
+        verdicts = self._verdicts(named, probabilities, is_strange)
+        return Prediction(windows, verdicts, partial(_classifiers_page, samples, windows, verdicts, speeds))
 
     def _verdicts(self, named: pd.DataFrame, probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
         by_recording = named.assign(is_strange=is_strange).groupby("recording", sort=False)
@@ -89,6 +92,41 @@ class Predictor:
         verdicts["samples"] = by_recording.size().to_numpy()
         verdicts["unfamiliar_share"] = strange_share
         return verdicts.join(pooled)
+
+
+def _detection(alarm: Alarm, samples: Samples) -> Prediction:
+    scores = alarm.scores(samples)
+    named = samples.meta[["sample", "recording", "group"]]
+    windows = named.join(probability_table(alarm.classes_, as_probabilities(scores))).assign(score=scores)
+    by_recording = windows.groupby("recording", sort=False)
+    about = samples.meta.drop_duplicates("recording").reset_index(drop=True)
+    score = by_recording["score"].mean().to_numpy()
+    verdicts = about.filter(["recording", "group", "date"]).assign(
+        predicted=np.where(score > 1, *reversed(alarm.classes_)),
+        score=score,
+        alarm=score > 1,
+        samples=by_recording.size().to_numpy(),
+    )
+    dates = dates_of(replace(samples, meta=about))
+    machines = None if dates is None else persisting(verdicts, dates, machines_of(about).replace("", samples.name))
+    return Prediction(
+        windows, verdicts, partial(_detectors_page, alarm, samples, windows, verdicts, machines), machines
+    )
+
+
+def _classifiers_page(*parts: Any) -> None:
+    """Drawing takes long to import, and `predict` from Python needs none."""
+    from railfuse.reporting.prediction_page import PredictionPage
+
+    *shown, folder = parts
+    PredictionPage(*shown).write(Path(folder))
+
+
+def _detectors_page(*parts: Any) -> None:
+    from railfuse.reporting.alarm_page import AlarmPage
+
+    *shown, folder = parts
+    AlarmPage(*shown).write(Path(folder))
 
 
 def load_model(

@@ -66,6 +66,7 @@ def run_trial(run: Run, planned: Planned, fold: Fold) -> Result:
         seconds = time.perf_counter() - started
         method = fitted.method
         table = _sample_table(samples, fold, task.outputs(method, test))
+        further_scores = task.further_scores(method, test)
         details = method.details()
         bars = {title: dict(values) for title, values in details.bars.items()}
         tried = [Candidate(plain(candidate.settings), candidate.score) for candidate in fitted.tried]
@@ -79,7 +80,7 @@ def run_trial(run: Run, planned: Planned, fold: Fold) -> Result:
         seed=fold.seed,
         fold=fold.name,
         trained_on=fold.trained_on,
-        scores=task.scores(tested_in(table, samples.classes)),
+        scores=task.scores(tested_in(table, samples.classes)) | further_scores,
         fit_seconds=round(seconds, 3),
         trained=len(fold.train),
         tested=len(fold.test),
@@ -95,8 +96,10 @@ def fit_model(planned: Planned, paths: list[Path]) -> str:
     Its inner splits hold groups out whatever the protocol, since it is meant for unseen specimens.
     """
     with fitter(planned, Grouped(), planned.protocol.final(planned.samples)) as ready:
+        method = ready.fit().method
+        planned.task.finish(method, ready.train)
         try:
-            Model.of(ready.fit().method, ready.train).save(paths[0])
+            Model.of(method, ready.train).save(paths[0])
         except NotStorable as error:
             return str(error)
     for path in paths[1:]:

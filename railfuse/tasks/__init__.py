@@ -2,5 +2,6 @@
 
 from railfuse.tasks.base import Task
 from railfuse.tasks.classify import Classify
+from railfuse.tasks.detect import Detect
 
-__all__ = ["Classify", "Task"]
+__all__ = ["Classify", "Detect", "Task"]

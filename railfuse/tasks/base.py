@@ -1,12 +1,14 @@
 """What every task supplies."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
+from railfuse.protocols import Protocol
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,10 +19,11 @@ BY_RECORDING = "recording_"  # before a metric's name
 
 
 class Metric(NamedTuple):
-    """Its heading in tables, and the least that it can be. The most is 1, which is also the best."""
+    """Its heading in tables, and the least that it can be. The most is 1."""
 
     title: str
     lowest: float
+    lower_is_better: bool = False
 
 
 class Tested(NamedTuple):
@@ -55,16 +58,29 @@ class Task:
     Attributes
     ----------
     metrics : by their columns' names. The first ranks the methods.
+    can_tune : whether settings may be chosen by those metrics on the training set.
     """
 
     metrics: ClassVar[Mapping[str, Metric]]
+    can_tune: ClassVar[bool] = True
 
-    def check(self, samples: Samples) -> None:
-        """Raise if the question cannot be asked of these samples."""
+    def load(self, data: Manifest | Samples) -> Samples:
+        """The samples as this task needs them. It raises if the question cannot be asked of them."""
+        return data if isinstance(data, Samples) else data.load()
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> None:
-        """Fit the method on what it may learn from. `target` holds any samples to adapt to, without labels."""
+    def for_data(self, samples: Samples) -> Self:
+        """With whatever the samples settle, so that its records can be read without them."""
+        return self
+
+    def protocol_for(self, samples: Samples, protocol: Protocol) -> Protocol:
+        return protocol
+
+    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
+        """The method, fitted on what it may learn from. `target` holds any samples to adapt to, without labels."""
         raise NotImplementedError
+
+    def finish(self, method: "Method", train: Samples) -> None:
+        """Add what only the stored model needs."""
 
     def outputs(self, method: "Method", test: Samples) -> np.ndarray:
         """(samples, ...), from inputs without labels."""
@@ -88,6 +104,17 @@ class Task:
         """An undefined metric is NaN."""
         weighted = self.all_scores(tested, np.ones((1, len(tested.codes))))
         return {name: float(values[0]) for name, values in weighted.items()}
+
+    def further_scores(self, method: "Method", test: Samples) -> dict[str, float]:
+        """Any that need more than the outputs. They get no interval."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """Sentences for below its tables."""
+        return []
+
+    def is_right(self, predictions: pd.DataFrame) -> pd.Series:
+        return predictions["label"] == predictions["predicted"]
 
     def predictions(self, tested: Tested) -> pd.DataFrame:
         """The outputs as predictions.csv has them, beginning with `predicted`."""

@@ -63,13 +63,13 @@ def _curves(tested: Tested) -> pd.DataFrame:
     """By class code, the true positive rate at each of `FALSE_RATES`."""
     truth = tested.codes[:, None] == np.arange(len(tested.classes))
     present = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
-    curves = {code: _roc(truth[:, code], tested.outputs[:, code]) for code in present.tolist()}
+    curves = {code: roc(truth[:, code], tested.outputs[:, code]) for code in present.tolist()}
     if len(present) == len(tested.classes):  # as for the table's AUC
         curves[MACRO] = np.mean(list(curves.values()), axis=0)
-    curves[MICRO] = _roc(truth.ravel(), tested.outputs.ravel())
+    curves[MICRO] = roc(truth.ravel(), tested.outputs.ravel())
     return pd.DataFrame(curves).T
 
 
-def _roc(positive: np.ndarray, values: np.ndarray) -> np.ndarray:
+def roc(positive: np.ndarray, values: np.ndarray) -> np.ndarray:
     false_rates, true_rates, _ = roc_curve(positive, values)
     return np.interp(FALSE_RATES, false_rates, true_rates)

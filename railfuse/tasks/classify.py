@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import pandas as pd
 
+from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
 from railfuse.errors import require
 from railfuse.tags import tagged
@@ -37,16 +38,19 @@ class Classify(Task):
         "balanced_accuracy": Metric("Balanced accuracy", 0),
     }
 
-    def check(self, samples: Samples) -> None:
+    def load(self, data: Manifest | Samples) -> Samples:
+        samples = super().load(data)
         require("label" in samples.meta, f"{samples.name} has no labels to learn from; give them")
         many = f"{samples.name} has over {MAX_CLASSES} classes; check that the label column holds classes"
         require(len(samples.classes) <= MAX_CLASSES, many)
+        return samples
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> None:
+    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
         if method.adapts and len(target):
             method.fit(train, target)
         else:
             method.fit(train)
+        return method
 
     def outputs(self, method: "Method", test: Samples) -> np.ndarray:
         """A class that the method never saw gets a probability of 0."""

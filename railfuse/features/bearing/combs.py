@@ -37,6 +37,10 @@ def comb_spectrum(signals: np.ndarray, rate: float, shaft_hz: float, pace: np.nd
     return found
 
 
+def order_at(step: int) -> float:
+    return float(ORDERS[min(step * POOLED + POOLED // 2, len(ORDERS) - 1)])
+
+
 def clear_lines(combs: np.ndarray) -> np.ndarray:
     """From 0, for anything fainter than a fault, to 1. Each line is widened by the error of a nominal speed."""
     widened = maximum_filter1d(combs, 2 * round(SPEED_ERROR / STEP) + 1, axis=-1)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
 
+from railfuse.methods.estimators.attention import Attention
 from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.ridge import Ridge
 from railfuse.methods.estimators.svm import SupportVectors
@@ -13,6 +14,7 @@ from railfuse.methods.scaling import Scale
 from railfuse.tags import tagged
 
 MOST_ROWS = 4000  # per tree or kernel, which keeps the cost linear in the samples
+MOST_BAGS = 1500
 LEAST_ROWS = 10  # of a class, when rows are thinned out
 TRIED_SHARE = 0.3  # of the features, at each split of a tree
 MOST_TRIED = 200
@@ -28,7 +30,7 @@ class Member:
     Parameters
     ----------
     view : the name of that table.
-    learner : `trees`, `ridge` or `svm`.
+    learner : `trees`, `ridge` or `svm`; or `attention`, whose table is (samples, patches, features).
     weight : its share in its family's average.
     """
 
@@ -47,6 +49,10 @@ class Member:
             forest = ExtraTreesClassifier(trees, max_features=tried, random_state=seed, **bagging).fit(features, codes)
             self.model_ = Forest.of(forest)
             shares = sum(tree.tree_.compute_feature_importances() for tree in forest.estimators_)
+        elif self.learner == "attention":
+            rows = spread_rows(codes, MOST_BAGS, seed)
+            self.model_ = Attention().fit(features[rows], codes[rows], seed)
+            shares = np.ones(count)
         elif self.scale_:
             rows = spread_rows(codes, MOST_ROWS, seed)
             self.model_ = SupportVectors().fit(self.scale_(features[rows]), codes[rows], [])

@@ -8,7 +8,7 @@ import numpy as np
 
 from railfuse.data.pace import paced
 from railfuse.data.samples import Modality, Samples
-from railfuse.features import views
+from railfuse.features import marks, views
 from railfuse.features.backbone import many_layers
 from railfuse.features.bearing.combs import clear_lines
 from railfuse.features.pictures import picture_statistics
@@ -17,6 +17,7 @@ from railfuse.methods.auto.members import Member, spread_rows
 from railfuse.methods.auto.physics import Physics
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Details
+from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.impacts import comb_spectra
 from railfuse.methods.speed_check import SpeedCheck, realigned, speed_checks
 from railfuse.protocols.folds import Split, inner_splits
@@ -26,6 +27,7 @@ Tables = dict[str, dict[str, np.ndarray]]  # by view, then by sensor: (samples, 
 ENVELOPES = [view.__name__ for view in views.ENVELOPE_VIEWS]
 SIGNAL_VIEWS = {view.__name__: view for view in views.LINE_VIEWS + views.OTHER_VIEWS}
 IMPACTS = "impacts"  # the view of comb spectra, which is taken only of signals that hear some
+THROUGH_BACKBONE = (" backbone", " marks", " patches")  # the ends of those views' names
 LINE_PROMINENCE = 3.5  # from which an envelope has lines; noise alone peaks near 2.5
 BLUR = 7  # per cent, the width of a line, so that it is known again at a slightly different speed
 JUDGED_ROWS = 1500
@@ -61,6 +63,7 @@ class Auto(Backboned):
 
     calibrate: bool = True
 
+    tasks: ClassVar[tuple[str, ...]] = ("classify", "detect")
     takes_speed_out: ClassVar[bool] = True
     # As in a model that was stored without them
     physics_ = cast("Physics | None", None)
@@ -131,6 +134,9 @@ class Auto(Backboned):
         learned = np.exp(pooling.combine(np.array(averages), exponents))
         return self.physics_.joined(samples, learned) if self.physics_ else learned
 
+    def detector_for(self) -> Novelty:
+        return Novelty(backbone=self.backbone, seed=self.seed, device=self.device)
+
     def details(self) -> Details:
         return Details(bars=self.shares_)
 
@@ -141,7 +147,10 @@ class Auto(Backboned):
             families.append([Member(view, learner) for view in names for learner in ("trees", "ridge")])
         for name, modality in samples.modalities.items():
             if modality.kind == "image":
-                families.append([Member(f"{name} backbone", "ridge"), Member(f"{name} statistics", "trees")])
+                is_large = np.median(modality.sizes().prod(axis=1)) >= marks.LARGE
+                learners = {"marks": "ridge", "patches": "attention"} if is_large else {"backbone": "ridge"}
+                learners["statistics"] = "trees"
+                families.append([Member(f"{name} {view}", learner) for view, learner in learners.items()])
             elif modality.kind == "table":
                 families.append([Member(f"{name} table", learner) for learner in ("trees", "ridge", "svm")])
         return families
@@ -163,9 +172,21 @@ class Auto(Backboned):
         modality = samples.modalities[name]
         if modality.kind == "table":
             return dict(zip(modality.channels, modality.values().T[..., None], strict=True))
-        return {
-            name: self.embed(modality, many_layers) if source == "backbone" else modality.derive(picture_statistics)
-        }
+        return {name: self._picture_view(modality, source)}
+
+    def _picture_view(self, pictures: Modality, view: str) -> np.ndarray:
+        match view:
+            case "backbone":
+                return self.embed(pictures, many_layers)
+            case "marks":
+                return (
+                    self.embed(pictures, marks.odd_places)[:, : marks.SUMMARIES]
+                    .reshape(len(pictures), -1)
+                    .astype(np.float32)
+                )
+            case "patches":
+                return self.embed(pictures, marks.odd_places)[:, marks.SUMMARIES :]
+        return pictures.derive(picture_statistics)
 
     def _view(self, signal: Modality, view: str, points: int) -> np.ndarray:
         if view == IMPACTS:
@@ -196,7 +217,7 @@ def _prior(member: Member, has_lines: bool, is_judged: bool) -> float:
     """Its weight before any held-out group is seen. With too few groups for that, a backbone beats plain statistics."""
     if member.view == IMPACTS:
         return pooling.HEAD_START**2
-    is_favoured = (has_lines and member.view in ENVELOPES) or (not is_judged and member.view.endswith(" backbone"))
+    is_favoured = (has_lines and member.view in ENVELOPES) or (not is_judged and member.view.endswith(THROUGH_BACKBONE))
     return pooling.HEAD_START if is_favoured else 1.0
 
 

@@ -32,6 +32,11 @@ def named_states(name: str) -> list[str]:
     return [state for state in found if state != HEALTHY] or found
 
 
+def is_healthy(name: str) -> bool:
+    """By a word that says so, and no mere letter."""
+    return named_states(name) == [HEALTHY] and len(name) > 1 and _words(name)[0] not in ("not", "non")
+
+
 def likelihoods(classes: list[str], codes: np.ndarray, readings: np.ndarray) -> np.ndarray:
     """(classes, `STATES`): how well each state fits each class. `readings` is the training set's (samples, `STATES`).
 

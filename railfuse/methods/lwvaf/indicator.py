@@ -23,6 +23,7 @@ SOUND = re.compile(r"sound|acoustic|audio|noise|pressure|microphone|(?<![a-z])(m
 KNEE_QUANTILE = 0.25
 INVERSE_PENALTY = 10
 STEADY = 1.1  # the highest speed over the lowest, up to which a recording without one is taken to share it
+LOGARITHMIC = 100  # an indicator counts by its logarithm down to about one part in so many of its usual size
 MOST_JUDGED = 2000  # windows from which the bands are found
 JUDGED_TOGETHER = 8  # successive ones
 
@@ -58,6 +59,7 @@ class Indicator(Method):
     vibration_passband: list[float] = field(default_factory=lambda: [1.0, 5000.0])
 
     kinds: ClassVar[tuple[Kind, ...]] = ("signal",)
+    tasks: ClassVar[tuple[str, ...]] = ("classify", "detect")
     # As they are in a model of version 1
     speed_kmh_ = 0.0
     speed_laws_ = cast("Sequence[SpeedLaw]", ())
@@ -145,6 +147,13 @@ class Indicator(Method):
     def probed(self, samples: Samples) -> np.ndarray:
         """The indicator, since the monitor's model has no classifier."""
         return self.combine(self.features(samples))
+
+    def _fit_healthy(self, samples: Samples) -> None:
+        self.usual_ = float(np.median(np.abs(self.combine(self._calibrate(samples))))) or 1.0
+
+    def _anomaly(self, samples: Samples) -> np.ndarray:
+        """Like the indicator's logarithm, in which speed acts on a straight line; but also defined below zero."""
+        return np.arcsinh(LOGARITHMIC * self.combine(self.features(samples)) / self.usual_)
 
     def _calibrate(self, samples: Samples) -> np.ndarray:
         """Returns the features that it learned from."""

@@ -5,7 +5,6 @@ weights and anneals on the whole training set. With no validation set it gets a 
 """
 
 import copy
-import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from railfuse.features.backbone import has_bfloat16
 from railfuse.methods.neural.network import Batch, Network
 
 Chains = Sequence[np.ndarray]  # rows that must share a batch, in order; most chains are one row
@@ -81,13 +81,6 @@ def infer(network: Network, read: Callable[[Batch], Tensor], loader: Loader, cha
     with torch.inference_mode():
         rows, outputs = zip(*((rows, read(batch)) for rows, batch in loader.batches(chains, size)), strict=True)
     return torch.cat(outputs)[np.argsort(np.concatenate(rows))]
-
-
-@functools.cache
-def has_bfloat16(device: str) -> bool:
-    """Emulated bfloat16 is slower than float32, and a GPU gains nothing on networks this small."""
-    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
-    return device == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
 
 
 class Trainer:

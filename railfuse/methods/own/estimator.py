@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
@@ -18,6 +18,7 @@ from railfuse.errors import NotApplicable, require, suggest
 from railfuse.importing import own_code
 from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.own.wrapper import Wrapper
+from railfuse.methods.scaling import Scale
 from railfuse.methods.storage.encoding import NOT_STORED
 from railfuse.methods.tabular import FEATURES, USUAL_FEATURES, Tabular
 from railfuse.protocols.folds import Split, inner_splits
@@ -30,7 +31,7 @@ INNER_FOLDS = 5
 @tagged("estimator")
 @dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(Wrapper, Tabular):
-    """The user's classifier or pipeline, on (samples, features) or on raw (samples, channels, points).
+    """The user's classifier, detector or pipeline, on (samples, features) or on raw (samples, channels, points).
 
     A `random_state` of None and a keyword `seed` get the trial's seed. A `cv` that is None or a number becomes
     splits that keep groups whole.
@@ -48,6 +49,11 @@ class Estimator(Wrapper, Tabular):
     make: Any = field(default=None, metadata={NOT_STORED: True})
     arguments: dict[str, Any] = field(default_factory=dict, metadata={NOT_STORED: True})
     features: list[str] | str | None = None
+
+    @property
+    def tasks(self) -> tuple[str, ...]:  # type: ignore[override]
+        _, last = list(_steps(self._made(self.arguments)))[-1]
+        return ("detect",) if _is_detector(last) else ("classify",)
 
     def own_defaults(self) -> dict[str, Any]:
         estimator = self._made({})
@@ -93,6 +99,28 @@ class Estimator(Wrapper, Tabular):
             return softmax(self.inverse_temperature_ * _scores(self.estimator_, inputs), axis=1)
         return np.eye(len(self.classes_))[self.estimator_.predict(inputs)]
 
+    def _fit_healthy(self, samples: Samples) -> None:
+        """Features are standardised first, which most detectors assume and few do."""
+        self.features_ = self._wanted()
+        self.by_name_ = False
+        inputs = self._inputs(samples)
+        self.scale_ = Scale.of(inputs, 0 if inputs.ndim == 2 else (0, 2))
+        self.estimator_ = self._seeded(self._made(self.arguments)).fit(self.scale_(inputs))
+
+    def _anomaly(self, samples: Samples) -> np.ndarray:
+        """PyOD's scores rise with oddness, and scikit-learn's fall."""
+        inputs = self.scale_(self._inputs(samples))
+        if hasattr(self.estimator_, "score_samples"):
+            return -self.estimator_.score_samples(inputs)
+        return self.estimator_.decision_function(inputs)
+
+    def _seeded(self, estimator: Any) -> Any:
+        parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        seeds = {
+            name: self.seed for name, value in parameters.items() if name.endswith("random_state") and value is None
+        }
+        return estimator.set_params(**seeds) if seeds else estimator
+
     def _made(self, arguments: dict[str, Any]) -> Any:
         """A new, unfitted classifier."""
         keywords = self.keywords()
@@ -107,7 +135,7 @@ class Estimator(Wrapper, Tabular):
             )
             estimator = clone(self.make if is_made else self.make(**given), safe=False)
         _, last = list(_steps(estimator))[-1]
-        is_classifier = hasattr(type(last), "predict") and not isinstance(last, RegressorMixin)
+        is_classifier = _is_detector(last) or (hasattr(type(last), "predict") and not isinstance(last, RegressorMixin))
         require(is_classifier, f"{self.origin or 'the method'} ends in a {type(last).__name__}, which is no classifier")
         parameters = {name: value for name, value in arguments.items() if name not in keywords}
         return estimator.set_params(**parameters) if parameters else estimator
@@ -123,11 +151,9 @@ class Estimator(Wrapper, Tabular):
         return [RAW] if is_aeons else list(USUAL_FEATURES)
 
     def _fitted(self, samples: Samples) -> Any:
-        estimator = self._made(self.arguments)
+        estimator = self._seeded(self._made(self.arguments))
         parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
-        changes: dict[str, Any] = {
-            name: self.seed for name, value in parameters.items() if name.endswith("random_state") and value is None
-        }
+        changes: dict[str, Any] = {}
         for prefix, _ in _steps(estimator):
             if isinstance(folds := parameters.get(f"{prefix}cv", ""), int | None):
                 changes[f"{prefix}cv"] = self._splits(samples, folds)
@@ -171,6 +197,11 @@ def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _steps(step, f"{prefix}{name}__")
     else:
         yield prefix, estimator
+
+
+def _is_detector(estimator: Any) -> bool:
+    is_pyods = any(kind.__module__.startswith("pyod.") for kind in type(estimator).__mro__)
+    return is_pyods or (hasattr(estimator, "score_samples") and not isinstance(estimator, ClassifierMixin))
 
 
 def _scores(estimator: Any, inputs: Any) -> np.ndarray:

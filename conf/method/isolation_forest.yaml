@@ -1,0 +1,2 @@
+# For task=detect. An isolation forest on plain features.
+_target_: railfuse.methods.baselines.detectors.Isolation

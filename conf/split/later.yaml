@@ -1,0 +1,2 @@
+# Learns from the earlier dates, and tests on the later ones.
+_target_: railfuse.protocols.Later

@@ -1,0 +1,1 @@
+"""Learning from healthy data alone: detectors, and the alarm that gives any of them a stated rate."""
