@@ -44,6 +44,7 @@ class Finding:
     origins: list[Origin]
     obstacle: str = ""
 
+    @cached_property
     def verdict(self) -> tuple[str, str]:
         return (UNCLEAR, self.obstacle) if self.obstacle else self.reading.verdict()
 
@@ -88,7 +89,7 @@ class Diagnosis:
         meta = self.intake.meta
         table = meta.filter(["recording", "group", "date"]).assign(group=meta["group"].replace("", None))
         table["group"] = table["group"].fillna(meta["recording"])
-        table["predicted"], reasons = zip(*(finding.verdict() for finding in self.findings), strict=True)
+        table["predicted"], reasons = zip(*(finding.verdict for finding in self.findings), strict=True)
         table[[f"{fault}_db" for fault in FAULTS]] = np.round([one.reading.levels for one in self.findings], 1)
         table["rpm"] = [round(60 * finding.reading.lines[0].shaft_hz, 1) for finding in self.findings]
         return table.assign(reason=pd.Series(reasons) + _louder_neighbours(table))
@@ -96,7 +97,7 @@ class Diagnosis:
     def worst_first(self) -> list[int]:
         """The rows: faults by their level, then what is unclear, and last what is healthy."""
         stages = {HEALTHY: 2, UNCLEAR: 1}
-        keys = [(stages.get(one.verdict()[0], 0), -one.reading.margins.max()) for one in self.findings]
+        keys = [(stages.get(one.verdict[0], 0), -one.reading.margins.max()) for one in self.findings]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
     def __repr__(self) -> str:

@@ -33,6 +33,10 @@ class Backboned(Method):
         if self.uses_backbone(samples):
             backbones.require_usable(self.backbone)
 
+    def summary(self, images: Modality) -> np.ndarray:
+        """(samples, features): the pictures, as this method sees them."""
+        return self.embed(images, backbones.last_layer)
+
     def embed(self, images: Modality, function: Callable[..., np.ndarray], **settings: Any) -> np.ndarray:
         """(samples, features), by one of the functions in `features.backbone`."""
         weights = backbones.identity(self.backbone)

@@ -11,9 +11,12 @@ from railfuse.data.samples import Samples
 from railfuse.errors import UserError, listing, require
 from railfuse.files import replacing
 from railfuse.methods import storage
+from railfuse.methods.auto.members import spread_rows
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Method
 from railfuse.methods.detection.alarm import Alarm
+from railfuse.methods.detection.folds import independent_groups
+from railfuse.methods.detection.neighbours import Neighbours
 from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.familiarity import Familiarity
 from railfuse.methods.probe import Probe
@@ -21,7 +24,8 @@ from railfuse.methods.speed_check import SpeedCheck, apparent_speeds, speed_chec
 from railfuse.methods.storage.encoding import NotStorable
 from railfuse.tags import tagged
 
-UNFAMILIAR_SHARE = 0.05  # of samples of the known classes, from unseen groups
+GROSSLY_ODD = 0.02  # the share of samples of the known classes that the detector alone may flag
+REFERENCES = 600
 
 
 @tagged("model")
@@ -33,6 +37,7 @@ class Model:
     ----------
     method : fitted.
     novelty : for a classifier, a detector that has learned all of its training data.
+    neighbours : the same by its classes, which shows a new kind of fault on a known machine.
     speed_checks : for each signal that hears impacts, their rates in training.
     familiar : in place of `novelty` in format 1: by modality, its training samples in outline.
     feature_versions : the version of each feature behind those two.
@@ -41,6 +46,7 @@ class Model:
 
     method: Method
     novelty: Alarm | None = None
+    neighbours: Neighbours | None = None
     speed_checks: dict[str, SpeedCheck] = field(default_factory=dict)
     familiar: dict[str, Familiarity] = field(default_factory=dict)
     feature_versions: dict[str, int] = field(default_factory=dict)
@@ -52,10 +58,9 @@ class Model:
         if isinstance(method, Alarm):
             return model
         seen = train.only(list(method.inputs_.sensors))
-        detector = Novelty(patches=False)  # so that nothing is downloaded for a method that needs no backbone
-        if isinstance(method, Backboned) and method.uses_backbone(seen):
-            detector = Novelty(backbone=method.backbone, device=method.device)
-        model.novelty = Alarm(detector=detector, false_alarms=UNFAMILIAR_SHARE).fit(seen)
+        model.novelty = Alarm(detector=Novelty(patches=False), false_alarms=GROSSLY_ODD).fit(seen)
+        some = seen.take(spread_rows(seen.codes, REFERENCES, seed=0))
+        model.neighbours = Neighbours.of(model._tables(some), some.codes, independent_groups(some))
         if method.takes_speed_out:
             with at_versions(model.feature_versions):
                 model.speed_checks = speed_checks(method.conform(train), method.pace_)
@@ -70,11 +75,29 @@ class Model:
 
     def strangeness(self, samples: Samples) -> np.ndarray:
         """(samples,), above 1 where a sample is unlike the training data."""
-        if self.novelty:
-            return self.novelty.scores(samples)
+        if self.novelty and self.neighbours:
+            scores = [self.novelty.scores(samples), self.neighbours.scores(self._tables(samples))]
+            return np.where(self._has_new_impacts(samples), np.inf, np.max(scores, axis=0))
         with at_versions(self.feature_versions):
             found = [known.strangeness(samples.modalities[name]) for name, known in self.familiar.items()]
         return np.max(found, axis=0) if found else np.zeros(len(samples))
+
+    def _tables(self, samples: Samples) -> dict[str, np.ndarray]:
+        """The detector's views, and the pictures as the method's backbone sees them."""
+        assert self.novelty and isinstance(self.novelty.detector, Novelty)
+        tables = self.novelty.detector.tables(samples)
+        method = self.method
+        if isinstance(method, Backboned) and method.uses_backbone(samples):
+            pictures = {name: one for name, one in method.conform(samples).modalities.items() if one.kind == "image"}
+            with at_versions(method.feature_versions_):
+                tables |= {name: method.summary(one) for name, one in pictures.items()}
+        return tables
+
+    def _has_new_impacts(self, samples: Samples) -> np.ndarray:
+        seen = self.method.conform(samples).modalities
+        with at_versions(self.feature_versions):
+            found = [check.is_new(seen[name], self.method.pace_) for name, check in self.speed_checks.items()]
+        return np.any([np.zeros(len(samples), bool), *found], axis=0)
 
     def save(self, path: Path) -> list[str]:
         """Write the file, but only if it then loads and gives the same answers. Returns the modules to trust."""

@@ -1,14 +1,14 @@
-"""Whether a sample looks like the training machine at another speed, which a model would misread."""
+"""Whether a sample's impacts are those of training at another speed, or new ones; a model would misread either."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from railfuse.data.modality import Modality
 from railfuse.data.pace import PACE, Pace
 from railfuse.data.samples import Samples
-from railfuse.features.bearing.combs import STEP
+from railfuse.features.bearing.combs import PLANE_START, STEP
 from railfuse.features.bearing.lines import CLEAR_DB, FAINT_DB
 from railfuse.methods.impacts import comb_spectra, is_struck
 from railfuse.tags import tagged
@@ -18,6 +18,9 @@ REFERENCES = 200
 TOLERATED = 3  # beyond the speeds of training, by any method
 REACH = 36  # from 70% to 143% of the speed
 CORRECTED = 10  # further off, one fault's lines could be taken for another's
+SAME_RATE = 5
+NEW_DB = 17
+ALIKE_DB = 2  # below a sample's strongest line, within which another counts as that too
 GOOD_MATCH = 0.7  # a cosine
 BETTER = 0.15  # than any match at the speeds of training
 
@@ -30,16 +33,26 @@ class SpeedCheck:
     Parameters
     ----------
     references : (samples, steps), of unit length.
+    heard : (steps,), whether some training sample has its strongest impacts at about that rate.
     """
 
     references: np.ndarray
+    heard: np.ndarray
 
     @classmethod
     def of(cls, signal: Modality, pace: Pace | None) -> "SpeedCheck | None":
         """None for a sensor that hears no impacts."""
         some = signal.take(np.linspace(0, len(signal) - 1, min(len(signal), REFERENCES)).astype(int))
         spectra = comb_spectra(some, pace)
-        return cls(_profiles(spectra)) if is_struck(spectra) else None
+        if not is_struck(spectra):
+            return None
+        heard = _strongest(spectra, CLEAR_DB).any(axis=0)
+        return cls(_profiles(spectra), maximum_filter1d(heard, 2 * SAME_RATE + 1))
+
+    def is_new(self, signal: Modality, pace: Pace | None) -> np.ndarray:
+        """(samples,): whether it is struck hard at a rate that no training sample is."""
+        strongest = _strongest(comb_spectra(signal, pace), NEW_DB)
+        return strongest.any(axis=1) & ~(strongest & self.heard).any(axis=1)
 
     def speeds(self, signal: Modality, pace: Pace | None, tolerated: int, reach: int) -> np.ndarray:
         """(samples,): each one's speed over the one that the model takes it for. It is 1 unless it clearly differs."""
@@ -79,6 +92,13 @@ def realigned(checks: dict[str, SpeedCheck], samples: Samples, pace: Pace | None
             paces[signal.rows] *= speeds
             modalities[name] = replace(signal.uncached(), conditions={**signal.conditions, PACE: paces})
     return replace(samples, modalities=modalities)
+
+
+def _strongest(spectra: np.ndarray, least_db: float) -> np.ndarray:
+    """(samples, steps above the shaft's rate): where each has its strongest impacts, if those reach that level."""
+    levels = spectra.max(axis=(1, 2))[:, PLANE_START:]
+    top = levels.max(axis=1, keepdims=True)
+    return (levels >= top - ALIKE_DB) & (top >= least_db)
 
 
 def _profiles(spectra: np.ndarray) -> np.ndarray:

@@ -174,6 +174,10 @@ class Auto(Backboned):
             return dict(zip(modality.channels, modality.values().T[..., None], strict=True))
         return {name: self._picture_view(modality, source)}
 
+    def summary(self, images: Modality) -> np.ndarray:
+        is_large = any(member.view.endswith((" marks", " patches")) for family in self.families_ for member in family)
+        return self._picture_view(images, "marks" if is_large else "backbone")
+
     def _picture_view(self, pictures: Modality, view: str) -> np.ndarray:
         match view:
             case "backbone":

@@ -1,6 +1,7 @@
 """From the lines in a signal's envelope to a verdict, with its reasons."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax
@@ -47,13 +48,13 @@ class Reading:
         channels = np.nan_to_num(evidence[..., Line._fields.index("level")], nan=-np.inf).argmax(axis=0).tolist()
         return cls([Line(*evidence[channel, place].tolist()) for place, channel in enumerate(channels)], channels)
 
-    @property
+    @cached_property
     def levels(self) -> np.ndarray:
         """(`FAULTS`,), with what sidebands add. NaN where a fault cannot be looked for."""
         levels, sidebands = np.array([(line.level, line.sidebands) for line in self.lines[:-1]]).T
         return levels + np.nan_to_num((sidebands - CLEAR_SIDEBANDS_DB) / 2).clip(0, MOST_SUPPORT_DB)
 
-    @property
+    @cached_property
     def margins(self) -> np.ndarray:
         """(`FAULTS`,): how far each stands over its limit. Of those that are over, the likeliest has the most."""
         margins = np.nan_to_num(self.levels - self.limits, nan=-np.inf)

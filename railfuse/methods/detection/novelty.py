@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from railfuse.data.derived import at_versions
 from railfuse.data.modality import Modality
 from railfuse.data.samples import Samples
 from railfuse.features import condition, spectra, views
@@ -128,6 +129,11 @@ class Novelty(Backboned):
         for explanation, reasons in zip(found, ranked, strict=True):
             explanation.reasons = [reason for _, reason in sorted(reasons)]
         return found
+
+    def tables(self, samples: Samples) -> dict[str, np.ndarray]:
+        """By view, the (samples, features) that tell any change."""
+        with at_versions(self.feature_versions_):
+            return {view.key: view.features for view in self._views(self.conform(samples)) if view.kind == "distance"}
 
     def _surface_reading(self, scores: np.ndarray) -> tuple[str, np.ndarray]:
         assert self.surfaces_
