@@ -11,6 +11,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from railfuse import cli
@@ -23,21 +24,31 @@ import fakes  # noqa: E402
 
 DOCS = Path(__file__).parents[1] / "docs"
 SMALL_NETWORK = ["method.epochs=2", "method.height=16", "method.width=16"]
+SMALL_BACKBONE = "method.backbone=backbone"
+DETECTORS = ["mahalanobis", "isolation_forest", "patchcore", "anomaly_dino"]
+BEARINGS = ["fault_lines", "kurtogram"]
+NOT_FOR_SIGNALS = ["pretrained", "fast_rcnn", "mrc_csn", "lwvaf_paper", "coral", "dann", *DETECTORS, *BEARINGS]
 # By name: what writes the data, the methods, and further settings.
 CASES: dict[str, tuple[Callable[..., Path], list[str], list[str]]] = {
     "images": (
         fakes.pictures,
         ["auto", "pretrained", "fast_rcnn", "mrc_csn", "pjr_gafn"],
-        [*SMALL_NETWORK, "method.size=4", "method.backbone=backbone", "seeds=1"],
+        [*SMALL_NETWORK, "method.size=4", SMALL_BACKBONE, "seeds=1"],
     ),
     "table": (fakes.feature_table, ["auto", "pso_rbf", "svm", "mlp", "cnn"], ["method.epochs=2", "seeds=2"]),
     "signals": (
         fakes.recordings,
-        [name for name in options("method") if name not in ("pretrained", "fast_rcnn", "mrc_csn", "lwvaf_paper")],
+        [name for name in options("method") if name not in NOT_FOR_SIGNALS],
         [*SMALL_NETWORK, "method.size=4", "method.kernels=84", "method.trees=10", "dataset.max_rate=300", "seeds=1"],
     ),
     "own": (fakes.recordings, ["mine.Net", "mine.forest", "spectral.Spectral"], [*SMALL_NETWORK, "seeds=1"]),
     "12khz": (fakes.impacts, ["auto", "cnn"], [*SMALL_NETWORK, "method.view=envelope", "seeds=1"]),
+    "bearings": (
+        partial(fakes.impacts, rpm=1800, bpfo=3.57, bpfi=5.4),
+        ["auto", "cnn", *BEARINGS],
+        [*SMALL_NETWORK, "seeds=1"],
+    ),
+    "detect": (fakes.pictures, ["auto", *DETECTORS], ["task=detect", SMALL_BACKBONE, "seeds=1"]),
 }
 KEPT = ("data", "new", "run", "expected", "backbone", "survey", "mine.py", "spectral.py", "outputs/mlflow.db")
 

@@ -72,7 +72,7 @@ def feature_table(folder="data", seed=0):
     return write_manifest(folder, table.assign(label=np.array(["a", "b", "c"])[codes], group=np.arange(36) // 3))
 
 
-def impacts(folder="data", seed=0, rate=12_000):
+def impacts(folder="data", seed=0, rate=12_000, **columns):
     """A second of each of eight bearings, struck about 107 or 162 times a second through its own resonance."""
     rng, rows = np.random.default_rng(seed), []
     Path(folder).mkdir()
@@ -82,7 +82,7 @@ def impacts(folder="data", seed=0, rate=12_000):
         force[np.arange(0, rate - 1, rate / (hertz * rng.normal(1, 0.01))).astype(int)] += rng.uniform(0.8, 2)
         ringing = scipy.signal.lfilter(*scipy.signal.iirpeak(rng.uniform(1500, 4500), 4, rate), force)
         soundfile.write(f"{folder}/{number}.flac", ringing / 2 + rng.normal(0, 0.005, rate), rate)
-        rows.append({"label": label, "group": f"g{number}", "vibration": f"{number}.flac"})
+        rows.append({"label": label, "group": f"g{number}", "vibration": f"{number}.flac"} | columns)
     return write_manifest(folder, rows)
 
 

@@ -5,3 +5,6 @@ defaults:
 
 simulator:
   path: railfuse.simulate.bearing.bearing
+physics:
+  classes: [healthy, outer, inner, both] # or ball
+  run_up: 0.0 # the share by which the speed rises during a recording

@@ -11,6 +11,8 @@ from railfuse.commands.request import Request, command_line
 if TYPE_CHECKING:
     from railfuse.runs.plan import Configuration
 
+FULL_NAMES = {"false_alarms": "task.false_alarms"}  # of keys that share their name with a score
+
 
 def run(arguments: list[str]) -> int:
     request = Request.parse(arguments)
@@ -63,7 +65,7 @@ def _configurations(found: list[Config]) -> list["Configuration"]:
             options=config.options(),
             name=config.choices["method"],
             switched_off=config.switched_off(),
-            swept=config.swept,
+            swept={FULL_NAMES.get(key, key): value for key, value in config.swept.items()},
             published=checked("published", config.settings["published"], dict[str, Published]),
             tuning=build_tuning(config.settings["tune"], config.settings["tune_budget"], config.nodes["method"]),
         )

@@ -68,7 +68,7 @@ def placing(sheet: Sheet, columns: Sequence[str]) -> pd.DataFrame:
         elif column == "direction":
             found[column] = sheet.parse(column, places.direction)
         elif column == "rpm":
-            found[column] = places.quantity(sheet, column, RPM_UNITS, _numbers(sheet, column))
+            found[column] = abs(places.quantity(sheet, column, RPM_UNITS, _numbers(sheet, column)))  # either way round
         elif re.fullmatch(SPEED, column):
             found["speed_kmh"] = places.quantity(
                 sheet, column, {"km/h": 1, "kmh": 1, "kph": 1}, _numbers(sheet, column)

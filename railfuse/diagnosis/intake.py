@@ -98,7 +98,7 @@ class Intake:
             columns = [column for column in dataset.parsed(sheet, files).values() if not column.is_image]
             require(columns, f"{sheet.path} has only pictures; diagnose needs vibration or sound")
             shafts = read_shafts(Odometry(sheet, rows.meta, columns[0]))
-        speeds = rows.meta["rpm"].abs()
+        speeds = rows.meta["rpm"]
         shafts |= {row: Shaft.steady(columns[0].seconds(row), rpm) for row, rpm in speeds[speeds > 0].items()}
         has_groups = bool(rows.grouping.column)
         return cls(rows.name, rows.meta if has_groups else rows.meta.assign(group=""), columns, shafts, notes)

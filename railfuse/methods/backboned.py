@@ -29,6 +29,10 @@ class Backboned(Method):
     def uses_backbone(self, samples: Samples) -> bool:
         return any(modality.kind == "image" for modality in samples.modalities.values())
 
+    @property
+    def has_used_backbone(self) -> bool:
+        return hasattr(self, "backbone_weights_")
+
     def prepare(self, samples: Samples) -> None:
         if self.uses_backbone(samples):
             backbones.require_usable(self.backbone)

@@ -11,7 +11,6 @@ from railfuse.data.samples import Samples
 from railfuse.errors import UserError, listing, require
 from railfuse.files import replacing
 from railfuse.methods import storage
-from railfuse.methods.auto.members import spread_rows
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Method
 from railfuse.methods.detection.alarm import Alarm
@@ -22,6 +21,7 @@ from railfuse.methods.familiarity import Familiarity
 from railfuse.methods.probe import Probe
 from railfuse.methods.speed_check import SpeedCheck, apparent_speeds, speed_checks
 from railfuse.methods.storage.encoding import NotStorable
+from railfuse.protocols.folds import spread_rows
 from railfuse.tags import tagged
 
 GROSSLY_ODD = 0.02  # the share of samples of the known classes that the detector alone may flag
@@ -87,7 +87,7 @@ class Model:
         assert self.novelty and isinstance(self.novelty.detector, Novelty)
         tables = self.novelty.detector.tables(samples)
         method = self.method
-        if isinstance(method, Backboned) and method.uses_backbone(samples):
+        if isinstance(method, Backboned) and method.has_used_backbone:
             pictures = {name: one for name, one in method.conform(samples).modalities.items() if one.kind == "image"}
             with at_versions(method.feature_versions_):
                 tables |= {name: method.summary(one) for name, one in pictures.items()}

@@ -7,6 +7,7 @@ import numpy as np
 from railfuse.data.samples import Samples
 
 NO_ROWS = np.arange(0)
+LEAST_ROWS = 10  # of a class, when rows are thinned out
 
 
 class Split(NamedTuple):
@@ -92,3 +93,11 @@ def group_splits(codes: np.ndarray, groups: np.ndarray, most: int, seed: int) ->
 def inner_splits(samples: Samples, most: int, seed: int) -> list[Split]:
     """Splits of a training set for tuning and calibration, which keep together what the outer protocol does."""
     return group_splits(samples.codes, samples.split_groups, most, seed)
+
+
+def spread_rows(codes: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """About `most` rows, with every class in its own proportion and none lost."""
+    rng = np.random.default_rng(seed)
+    share = min(most / len(codes), 1)
+    classes = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
+    return np.sort(np.concatenate([rows[: max(round(share * len(rows)), LEAST_ROWS)] for rows in classes]))

@@ -19,12 +19,7 @@ from railfuse.protocols.values import in_order
 from railfuse.tasks.base import BY_RECORDING, Metric, Task, Tested
 
 WHOLE = "none"  # the ablation's name when every part is on
-OF_THE_SETTING = (
-    "dataset.",
-    "split.",
-    "task.",
-    "false_alarms",
-)  # swept keys that say what was tested on, and not what was tested
+OF_THE_SETTING = ("dataset.", "split.", "task.")  # swept keys that say what was tested on, and not what was tested
 USUAL_TASK = "classify"  # which titles leave out
 SHOTS = "split.shots"
 

@@ -5,6 +5,7 @@ from typing import Any
 from railfuse.methods.storage.format1 import tag_for
 
 PROTOCOL_DEFAULTS = {"folds": 4, "test_share": 0.25}
+FORMER_DEFAULTS = {"view": "spectrogram"}  # of methods, which it stored whether or not they were given
 NAMES = ("dataset", "method", "ablation", "split")
 
 

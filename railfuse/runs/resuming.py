@@ -8,6 +8,7 @@ from railfuse.methods import storage
 from railfuse.results.records import Outcome
 from railfuse.runs import identity
 from railfuse.runs.folders import require_unused
+from railfuse.runs.format1 import FORMER_DEFAULTS
 from railfuse.runs.plan import Planned
 from railfuse.runs.store import Run
 
@@ -57,6 +58,9 @@ def _has_settings(one: Planned, earlier: Outcome) -> bool:
     theirs = earlier.identity
     current = one.method.settings()
     kept = {name: value for name, value in theirs.method.settings.items() if name in current}
+    if earlier.format_version == 1:
+        left_alone = [pair for pair in FORMER_DEFAULTS.items() if pair[0] not in ours.method.settings]
+        kept = {name: value for name, value in kept.items() if (name, value) not in left_alone}
     method = replace(theirs.method, version=ours.method.version, settings=identity.changed(kept, one.method.defaults()))
     return (
         (one.outcome.dataset, one.outcome.method) == (earlier.dataset, earlier.method)

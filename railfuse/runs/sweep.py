@@ -25,7 +25,8 @@ from railfuse.runs.trial import attempt, fit_model, run_trial
 Work = Callable[[], Any]
 Launcher = Callable[[Path, Sequence[Work]], Iterator[tuple[int, Any]]]  # in a run's folder; gives places and results
 GPU_JOBS = 4  # each worker holds a CUDA context
-VIEWS = ("results.csv", "predictions.csv", "splits.csv", "summary.csv", "summary.md", "summary.tex", "report.html")
+TABLES = ("results.csv", "predictions.csv", "splits.csv", "summary.csv", "classes.csv")
+VIEWS = (*TABLES, "summary.md", "summary.tex", "report.html")
 OF_THE_MODEL = (
     "Each model was fitted once more, on all the data, and has itself been tested on nothing. The scores above come "
     "from the folds, whose models each saw only a part. The file may be copied alone: railfuse predict model=FILE"

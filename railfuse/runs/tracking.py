@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from railfuse.files import safe_name, write_csv, write_text
+from railfuse.files import file_digest, safe_name, write_csv, write_text
 from railfuse.results.records import Outcome, Trial
 from railfuse.runs.mlflow_store import connect
 from railfuse.runs.store import Run
@@ -17,7 +17,7 @@ from railfuse.runs.store import Run
 KEY = re.compile(r"\w[\w -]{0,60}")  # one part of a name that MLflow takes
 LONGEST_VALUE = 500
 DIGEST_SHOWN = 8  # characters
-ATTACHED = "railfuse.attached"  # a tag: the number of trials that a parent's artifacts were made from
+ATTACHED = "railfuse.attached"  # a tag: the digest of the report among a parent's artifacts
 NOT_MIRRORED = "Not mirrored to MLflow ({}). The results are safe; the same command with this output_dir mirrors them."
 
 
@@ -42,12 +42,12 @@ def try_attach(run: Run) -> str:
     try:
         with connect() as (client, experiment):
             known = _mirrored(client, experiment, run)
+            report = file_digest(run.folder / "report.html")
             for outcome in run.outcomes():
                 parent = known[outcome.key]
-                trials = str(len(outcome.trials))
-                if parent.info.lifecycle_stage == "active" and parent.data.tags.get(ATTACHED) != trials:
+                if parent.info.lifecycle_stage == "active" and parent.data.tags.get(ATTACHED) != report:
                     _attach(client, parent.info.run_id, run, outcome)
-                    client.set_tag(parent.info.run_id, ATTACHED, trials)
+                    client.set_tag(parent.info.run_id, ATTACHED, report)
     except Exception as error:
         return _not_mirrored(error)
     return ""

@@ -96,9 +96,13 @@ class Task:
         if tested.recordings is None:
             return scores
         _, firsts, owners = np.unique(tested.recordings, return_index=True, return_inverse=True)
-        means = pd.DataFrame(tested.outputs).groupby(owners).mean().to_numpy()
+        means = self.mean_outputs(tested.outputs, owners)
         whole = self.weighted_scores(Tested(tested.classes, tested.codes[firsts], means), weights[:, firsts])
         return scores | {BY_RECORDING + name: values for name, values in whole.items()}
+
+    def mean_outputs(self, outputs: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        """A row for each owner."""
+        return pd.DataFrame(outputs).groupby(owners).mean().to_numpy()
 
     def scores(self, tested: Tested) -> dict[str, float]:
         """An undefined metric is NaN."""

@@ -104,6 +104,12 @@ class Detect(Task):
             rate = weights @ ((codes == 0) & (outputs.argmax(axis=1) == 1)) / (weights @ (codes == 0))
         return scores | {"false_alarms": rate}
 
+    def mean_outputs(self, outputs: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        """By the mean score, as in `predict`."""
+        from railfuse.methods.detection.alarm import as_probabilities, as_scores
+
+        return as_probabilities(super().mean_outputs(as_scores(outputs[:, 1]), owners)[:, 0])
+
     def predictions(self, tested: Tested) -> pd.DataFrame:
         return probability_table(self._names(tested.classes), tested.outputs)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import SymmetricalLogLocator
 
 from railfuse.drawing import BLUE, LABELLED, RED, grid, legend_below
 from railfuse.methods.detection.alarm import as_scores
@@ -24,6 +25,7 @@ def scores(title: str, pooled: Mapping[str, Tested]) -> Figure:
             axes.plot(values, code + rng.uniform(-JITTER, JITTER, len(values)), "o", color=BLUE, alpha=0.4, ms=2)
         axes.axvline(1, color=RED, lw=0.8, ls=":")
         axes.set_xscale("symlog", linthresh=1, linscale=1.5)
+        axes.xaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=[1, 3]))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_yticks(range(len(classes)), classes)
         axes.set(title=name, xlabel="score", ylim=(len(classes) - 0.5, -0.5))

@@ -39,11 +39,11 @@ def script(module: str, *arguments: object) -> str:
     ).stdout
 
 
-def train(*arguments: object) -> float:
-    """The whole command, with its report and MLflow; returns the mean accuracy."""
+def train(*arguments: object, metric: str = "accuracy") -> float:
+    """The whole command, with its report and MLflow; returns the mean score."""
     folder = tempfile.mkdtemp(dir=".")
     script("railfuse", "train", *arguments, f"output_dir={folder}")
-    return pd.read_csv(f"{folder}/results.csv")["accuracy"].mean()
+    return pd.read_csv(f"{folder}/results.csv")[metric].mean()
 
 
 def accuracies(ours: list[float], peer: list[float]) -> str:

@@ -33,7 +33,7 @@ def round_of(labels=("healthy", "outer", "inner"), folder="data"):
 def test_verdicts_keep_the_manifests_order_and_the_page_puts_the_worst_first(railfuse):
     path = round_of()
     edit(path, lambda table: table.assign(date=["1 Mar 2024", "2024-04-01", "2024-05-01"], group="<pump>"))
-    assert railfuse("diagnose", f"input={path}", "output_dir=out").code == 0
+    assert railfuse("diagnose", f"input={path}", "output_dir=out", figures=True).code == 0
     verdicts = pd.read_csv("out/verdicts.csv")
     assert verdicts["predicted"].tolist() == ["healthy", "outer", "inner"] and "sidebands" in verdicts["reason"][2]
     page = Path("out/report.html").read_text()
@@ -46,6 +46,8 @@ def test_speed_and_geometry_may_be_given_in_any_of_their_ways(railfuse):
     geometry = {"Number of balls": 9, "Ball diameter (mm)": "7,94", "Pitch Diameter": "39,04 mm"}
     table = pd.read_csv(path).drop(columns=list(ORDERS)).assign(**geometry)
     table.assign(rpm=table["vibration"] + "#RPM").to_csv(path, sep=";", index=False)
+    pd.testing.assert_frame_equal(package.diagnose(path).verdicts, expected)
+    table.assign(rpm=-1770).to_csv(path, index=False)
     pd.testing.assert_frame_equal(package.diagnose(path).verdicts, expected)
     path.unlink()
     given = "rpm=RPM", "rate=12000", "balls=9", "ball_diameter=7.94", "pitch_diameter=39.04"

@@ -123,8 +123,9 @@ def test_without_rpm_a_few_per_cent_change_nothing_and_more_is_flagged():
     predictor = Predictor([Model.of(railfuse.Auto().fit(train), train)])
     for rpm in (1700, 1800, 1900):
         assert accuracy(predictor.models[0].method, machines(rpm, range(4, 6), given=())) == 1
-    found = predictor.predict(machines(1500, range(4, 6), given=()))
-    assert found.verdicts["unfamiliar"][2:].all() and found.speeds[2:] == pytest.approx(1500 / 1800, abs=0.03)
+    slow = machines(1500, range(4, 6), given=())
+    assert predictor.predict(slow).verdicts["unfamiliar"][2:].all()
+    assert predictor.models[0].apparent_speeds(slow)[2:] == pytest.approx(1500 / 1800, abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["auto", "fault_lines", "kurtogram"])

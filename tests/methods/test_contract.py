@@ -19,6 +19,7 @@ from railfuse.commands.request import Request
 from railfuse.commands.usage import CONF, options
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError
+from railfuse.methods.detection.alarm import Alarm
 from railfuse.methods.model import Model
 from railfuse.protocols import Fixed, Grouped, Paper, folds
 from railfuse.runs.listener import Listener
@@ -31,7 +32,10 @@ QUICK = {"epochs": 15, "budget": 30, "height": 16, "width": 48, "batch_size": 16
 QUICK |= {"trees": 50}
 KINEMATICS = {"rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
 paired = functools.partial(fakes.paired, **KINEMATICS)
+DETECTORS = ["anomaly_dino", "isolation_forest", "mahalanobis", "patchcore"]
+CLASSIFIERS = [name for name in options("method") if name not in DETECTORS]
 every_method = pytest.mark.parametrize("name", options("method"))
+every_classifier = pytest.mark.parametrize("name", CLASSIFIERS)
 
 
 @pytest.fixture
@@ -46,13 +50,19 @@ def quick_method(name, tiny_backbone):
     return method.with_settings({key: value for key, value in quick.items() if key in settings})
 
 
+def fitted(method, samples):
+    if "classify" in method.tasks:
+        return method.fit(samples)
+    return Alarm(detector=method).fit(samples.take(samples.codes == 1))
+
+
 @every_method
 def test_it_keeps_the_contract(name, method):
     # A steady tone has no envelope to learn from; test_bearing.py gives those methods impacts.
     railfuse.check_method(method, learns=name not in ("majority", "envelope_forest", "fault_lines", "kurtogram"))
 
 
-@pytest.mark.parametrize("name", [name for name in options("method") if name not in ("coral", "dann")])
+@pytest.mark.parametrize("name", [name for name in CLASSIFIERS if name not in ("coral", "dann")])
 def test_the_test_set_leaves_the_model_unchanged(name, method):
     """Those that adapt need another split, on which test_protocols.py watches what they see."""
 
@@ -89,7 +99,7 @@ def pooled(method, split):
     return np.mean(hits), np.mean(confidence)
 
 
-@every_method
+@every_classifier
 def test_random_group_labels_score_at_chance_and_inner_splits_keep_groups_whole(name, method, monkeypatch):
     assign, drawn = folds.assign_folds, []
 
@@ -121,7 +131,7 @@ def test_the_same_labels_are_learned_once_groups_leak(name, method):
 def test_every_saved_model_predicts_the_same_in_a_new_process(tiny_backbone):
     expected, train = {}, paired(groups=6)
     for name in options("method"):
-        method = quick_method(name, tiny_backbone).fit(train)
+        method = fitted(quick_method(name, tiny_backbone), train)
         expected[name] = method.predict_proba(paired(groups=2, seed=3))
         assert Model.of(method, train).save(Path(f"{name}.safetensors")) == []
     script = (
@@ -149,6 +159,7 @@ def test_uneven_lengths_still_give_probabilities_and_a_missing_sensor_is_named(n
     samples = dataclasses.replace(
         samples, modalities={**samples.modalities, "vibration": dataclasses.replace(signal, source=uneven)}
     )
-    np.testing.assert_allclose(method.fit(samples).predict_proba(samples).sum(axis=1), 1)
+    method = fitted(method, samples)
+    np.testing.assert_allclose(method.predict_proba(samples).sum(axis=1), 1)
     with pytest.raises(UserError, match="needs"):
         method.predict_proba(samples.only(list(samples.modalities.keys() - {next(iter(method.inputs_.sensors))})))

@@ -163,9 +163,9 @@ def test_a_class_that_moves_to_another_module_still_loads():
         ("auto", {}, "envelopes.TOP_HZ", 1000, "a feature or the method has changed|the feature envelope_view"),
         ("auto", {}, "envelopes.BACKGROUND_BINS", 43, "the feature envelope_view"),
         ("cnn", {"view": "envelope", "epochs": 1}, "envelopes.TOP_HZ", 610, "the feature envelope_plane"),
-        ("cnn", {"epochs": 1}, "planes.MEL_WARP", 3.1, "the feature spectrogram_plane"),
+        ("cnn", {"view": "spectrogram", "epochs": 1}, "planes.MEL_WARP", 3.1, "the feature spectrogram_plane"),
         ("svm", {}, "pulses.NOISE_BANDS", 20, "the feature pulse_features"),
-        ("majority", {}, "spectra.POINTS_PER_BAND", 8, "the feature band_spectrum"),
+        ("majority", {}, "spectra.POINTS_PER_BAND", 8, "the feature resonances_view"),
     ],
 )
 def test_a_feature_that_changes_by_accident_is_noticed_on_loading(monkeypatch, name, settings, constant, value, cause):

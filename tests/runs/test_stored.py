@@ -92,10 +92,10 @@ def test_a_run_of_format_1_resumes_and_its_mlflow_store_goes_on(railfuse):
     before = pd.read_csv("run/results.csv")
     command = shlex.split(json.loads(Path("run/run.json").read_text())["command"])[1:]
     ran = railfuse(*command, "seeds=3", mlflow=True)
-    assert "11 trials to run, 4 already done" in ran.out and "11 trials added" in ran.out  # mlp and cnn are unchanged
-    assert len(before.merge(pd.read_csv("run/results.csv"))) == 4
+    assert "13 trials to run, 2 already done" in ran.out and "13 trials added" in ran.out  # mlp is unchanged
+    assert len(before.merge(pd.read_csv("run/results.csv"))) == 2
     with mlflow_store.connect() as (client, experiment):
-        assert sum("seed" in run.data.params for run in client.search_runs([experiment])) == 21
+        assert sum("seed" in run.data.params for run in client.search_runs([experiment])) == 23
 
     found = package.load_model("run/stale/1", "auto").predict("new").samples
     np.testing.assert_allclose(found["p_a"], pd.read_csv("expected/auto/predictions.csv")["p_a"], atol=1e-4)

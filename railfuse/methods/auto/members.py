@@ -11,11 +11,11 @@ from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.ridge import Ridge
 from railfuse.methods.estimators.svm import SupportVectors
 from railfuse.methods.scaling import Scale
+from railfuse.protocols.folds import spread_rows
 from railfuse.tags import tagged
 
 MOST_ROWS = 4000  # per tree or kernel, which keeps the cost linear in the samples
 MOST_BAGS = 1500
-LEAST_ROWS = 10  # of a class, when rows are thinned out
 TRIED_SHARE = 0.3  # of the features, at each split of a tree
 MOST_TRIED = 200
 # A family is calibrated as a whole on held-out groups, so a member must be equally bold when judged and when refitted.
@@ -65,11 +65,3 @@ class Member:
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         return self.model_.predict_proba(self.scale_(features) if self.scale_ else features)
-
-
-def spread_rows(codes: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """About `most` rows, with every class in its own proportion and none lost."""
-    rng = np.random.default_rng(seed)
-    share = min(most / len(codes), 1)
-    classes = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
-    return np.sort(np.concatenate([rows[: max(round(share * len(rows)), LEAST_ROWS)] for rows in classes]))

@@ -13,14 +13,14 @@ from railfuse.features.backbone import many_layers
 from railfuse.features.bearing.combs import clear_lines
 from railfuse.features.pictures import picture_statistics
 from railfuse.methods.auto import pooling
-from railfuse.methods.auto.members import Member, spread_rows
+from railfuse.methods.auto.members import Member
 from railfuse.methods.auto.physics import Physics
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Details
 from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.impacts import comb_spectra
 from railfuse.methods.speed_check import SpeedCheck, realigned, speed_checks
-from railfuse.protocols.folds import Split, inner_splits
+from railfuse.protocols.folds import Split, inner_splits, spread_rows
 from railfuse.tags import tagged
 
 Tables = dict[str, dict[str, np.ndarray]]  # by view, then by sensor: (samples, features)

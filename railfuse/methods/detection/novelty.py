@@ -50,8 +50,8 @@ class View(NamedTuple):
 class Novelty(Backboned):
     """Any mix of signals, pictures and tables against the healthy ones. docs/detection.md has more.
 
-    Each view is read in standard deviations of held-out healthy groups. A sample's score is the mean of the readings
-    that tell any change, plus the mean of those that only damage raises.
+    Each view is read in standard deviations of held-out healthy groups. A sample's score is the sum, over the kinds of
+    gauge, of each kind's mean reading.
 
     Parameters
     ----------

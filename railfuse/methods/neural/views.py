@@ -6,11 +6,10 @@ from railfuse.data.pace import Pace
 from railfuse.data.samples import Samples
 from railfuse.features import spectra
 from railfuse.features.bearing.combs import clear_lines
-from railfuse.methods.auto.members import spread_rows
 from railfuse.methods.auto.pooling import standard_error
 from railfuse.methods.estimators.ridge import Ridge
 from railfuse.methods.impacts import comb_spectra, is_struck
-from railfuse.protocols.folds import inner_splits
+from railfuse.protocols.folds import inner_splits, spread_rows
 
 JUDGED_ROWS = 400
 INNER_FOLDS = 3

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import Pipeline
 
 from railfuse.arguments import default_arguments
@@ -105,7 +106,11 @@ class Estimator(Wrapper, Tabular):
         self.by_name_ = False
         inputs = self._inputs(samples)
         self.scale_ = Scale.of(inputs, 0 if inputs.ndim == 2 else (0, 2))
-        self.estimator_ = self._seeded(self._made(self.arguments)).fit(self.scale_(inputs))
+        estimator = self._seeded(self._made(self.arguments))
+        for _, step in _steps(estimator):
+            if isinstance(step, LocalOutlierFactor):
+                step.set_params(novelty=True)  # or it would judge only its training samples
+        self.estimator_ = estimator.fit(self.scale_(inputs))
 
     def _anomaly(self, samples: Samples) -> np.ndarray:
         """PyOD's scores rise with oddness, and scikit-learn's fall."""
@@ -201,7 +206,8 @@ def _steps(estimator: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def _is_detector(estimator: Any) -> bool:
     is_pyods = any(kind.__module__.startswith("pyod.") for kind in type(estimator).__mro__)
-    return is_pyods or (hasattr(estimator, "score_samples") and not isinstance(estimator, ClassifierMixin))
+    is_marked = is_pyods or isinstance(estimator, OutlierMixin)
+    return is_marked or (hasattr(estimator, "score_samples") and not isinstance(estimator, ClassifierMixin))
 
 
 def _scores(estimator: Any, inputs: Any) -> np.ndarray:
