@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from railfuse import cli
 from railfuse.commands.usage import options
@@ -81,6 +82,7 @@ def pack(archive: Path, write_data: Callable[..., Path], methods: list[str], set
 
 if __name__ == "__main__":
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    mock.patch("railfuse.features.backbone.has_bfloat16", return_value=False).start()  # which not every processor has
     for name, case in CASES.items():
         archive = TESTS / "stored" / f"format{FORMAT}_{name}.tar.xz"
         if not archive.exists():

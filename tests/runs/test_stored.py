@@ -29,11 +29,13 @@ def assert_recorded_answers(method):
     found = package.load_model("run", method, trust=["mine", "spectral"]).predict("new")
     for name, table in (("predictions", found.samples), ("verdicts", found.verdicts)):
         recorded = pd.read_csv(f"expected/{method}/{name}.csv", dtype={"group": str})
-        pd.testing.assert_frame_equal(table, recorded, atol=1e-4, check_dtype=False, obj=method)
+        tolerance = 0.01 if "score" in table else 1e-4  # a detector's patches are rounded to half precision
+        pd.testing.assert_frame_equal(table, recorded, atol=tolerance, check_dtype=False, obj=method)
 
 
 @pytest.mark.parametrize("archive", ARCHIVES)
-def test_a_stored_run_gives_its_tables_and_its_answers(railfuse, archive):
+def test_a_stored_run_gives_its_tables_and_its_answers(railfuse, monkeypatch, archive):
+    monkeypatch.setattr("railfuse.features.backbone.has_bfloat16", lambda device: False)
     unpack(archive)
     assert railfuse("report", "run", "output_dir=again").code == 0
     pd.testing.assert_frame_equal(pd.read_csv("again/results.csv"), pd.read_csv("run/results.csv"))
