@@ -39,7 +39,9 @@ class AnomalyDino(PatchDetector):
     """Damm et al. (2025), *AnomalyDINO*: the last layer's patches, and the mean of the highest 1% of their cosine
     distances from the nearest healthy one. The paper keeps all patches of a few pictures; these come from many.
 
-    Its parameters are `PatchDetector`'s.
+    Parameters
+    ----------
+    memory, backbone : as for `PatchDetector`.
     """
 
     memory: int = 16_384
