@@ -95,7 +95,7 @@ def test_a_run_of_format_1_resumes_and_its_mlflow_store_goes_on(railfuse):
     command = shlex.split(json.loads(Path("run/run.json").read_text())["command"])[1:]
     ran = railfuse(*command, "seeds=3", mlflow=True)
     assert "13 trials to run, 2 already done" in ran.out and "13 trials added" in ran.out  # mlp is unchanged
-    assert len(before.merge(pd.read_csv("run/results.csv"))) == 2
+    assert len(before[before["method"] == "mlp"].merge(pd.read_csv("run/results.csv"))) == 2
     with mlflow_store.connect() as (client, experiment):
         assert sum("seed" in run.data.params for run in client.search_runs([experiment])) == 23
 
