@@ -13,8 +13,6 @@ from railfuse.tags import tagged
 
 REFERENCES = 400
 BANDS = 16
-FARTHEST = 0.99  # the quantile of the training samples' distances from other groups
-MARGIN = 1.5
 LEAST_REACH = 1e-6
 ROWS_AT_ONCE = 10_000
 
@@ -36,10 +34,8 @@ class Familiarity:
     reach: float
 
     @classmethod
-    def of(
-        cls, modality: Modality, groups: np.ndarray, quantile: float = FARTHEST, margin: float = MARGIN
-    ) -> "Familiarity":
-        """The reach is `margin` times that quantile of the samples' distances from other groups."""
+    def of(cls, modality: Modality, groups: np.ndarray, quantile: float) -> "Familiarity":
+        """The reach is that quantile of the samples' distances from other groups."""
         kept = np.linspace(0, len(groups) - 1, min(len(groups), REFERENCES)).astype(int)
         outlines = _outline(modality.take(kept))
         scale = Scale.of(outlines)
@@ -50,10 +46,10 @@ class Familiarity:
         distances = cdist(references, references)
         distances[same_group] = np.inf
         farthest = float(np.quantile(distances.min(axis=1), quantile))
-        return cls(scale, references, margin * farthest + LEAST_REACH)
+        return cls(scale, references, farthest + LEAST_REACH)
 
     def strangeness(self, modality: Modality) -> np.ndarray:
-        """(samples,). Above 1, one lies half as far again from the training data as its groups do from each other."""
+        """(samples,). Above 1, one lies beyond the reach of the training data."""
         parts = np.array_split(self.scale(_outline(modality)), 1 + len(modality) // ROWS_AT_ONCE)
         return np.concatenate([cdist(part, self.references).min(axis=1) for part in parts]) / self.reach
 

@@ -17,7 +17,7 @@ from railfuse.protocols.later import Later, dates_of
 from railfuse.tags import tagged
 from railfuse.tasks import metrics
 from railfuse.tasks.base import Drawing, Metric, Task, Tested
-from railfuse.tasks.classify import DECIMALS, POOLED, probability_table
+from railfuse.tasks.classify import DECIMALS, POOLED, Classify, probability_table
 
 if TYPE_CHECKING:
     from railfuse.methods.base import Method
@@ -44,12 +44,8 @@ class Detect(Task):
     false_alarms: float = 0.05
 
     metrics: ClassVar[Mapping[str, Metric]] = {
-        "auc": Metric("AUC", 0),
-        "accuracy": Metric("Accuracy", 0),
-        "f1": Metric("F1", 0),
-        "mcc": Metric("MCC", -1),
-        "kappa": Metric("Kappa", -1),
-        "balanced_accuracy": Metric("Balanced accuracy", 0),
+        "auc": Classify.metrics["auc"],  # first, and so what methods are ranked by
+        **Classify.metrics,
         "false_alarms": Metric("False alarms", 0, lower_is_better=True),
     }
     can_tune: ClassVar[bool] = False

@@ -43,7 +43,7 @@ class Physics:
         if max(1 - states[codes == code, 0].mean() for code in np.unique(codes)) < TELLING:
             return None
         specimens = np.unique(samples.column("group"), return_inverse=True)[1]
-        familiar = {name: Familiarity.of(one, specimens, USUAL_DISTANCE, margin=1) for name, one in signals.items()}
+        familiar = {name: Familiarity.of(one, specimens, USUAL_DISTANCE) for name, one in signals.items()}
         return cls(classes.likelihoods(samples.classes, codes, states), familiar, np.unique(_races(samples), axis=0))
 
     def joined(self, samples: Samples, learned: np.ndarray) -> np.ndarray:
