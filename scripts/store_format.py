@@ -82,7 +82,7 @@ def pack(archive: Path, write_data: Callable[..., Path], methods: list[str], set
 
 if __name__ == "__main__":
     os.environ.pop("MLFLOW_TRACKING_URI", None)
-    mock.patch("railfuse.features.backbone.has_bfloat16", return_value=False).start()  # which not every processor has
+    mock.patch("railfuse.features.precision.has_bfloat16", return_value=False).start()  # which not every processor has
     for name, case in CASES.items():
         archive = TESTS / "stored" / f"format{FORMAT}_{name}.tar.xz"
         if not archive.exists():

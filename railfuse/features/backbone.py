@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from railfuse.data.derived import is_watched
 from railfuse.errors import UserError, require
 from railfuse.features.planes import resized
+from railfuse.features.precision import roughly
 from railfuse.files import digest, file_digest
 from railfuse.tags import tagged
 
@@ -93,28 +93,12 @@ def _load(name: str, device: str) -> tuple[Any, np.ndarray, np.ndarray]:
     return model.float().eval().to(device), mean, spread
 
 
-@functools.cache
-def has_bfloat16(device: str) -> bool:
-    """Emulated bfloat16 is slower than float32, and a GPU gains little on networks this small."""
-    import torch
-
-    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
-    return device == "cpu" and bool(found.get("avx512_bf16") or found.get("amx_bf16"))
-
-
-def is_rough(device: str) -> bool:
-    """Whether to work on patches in bfloat16. A model's probe never does."""
-    return has_bfloat16(device) and not is_watched()
-
-
 def layers_at(planes: np.ndarray, name: str, device: str, depths: Sequence[float]) -> list[tuple[Any, Any]]:
     """As `_layers`, at those shares of the depth. A plain transformer is run no further than the deepest of them."""
-    import torch
-
     model, _, _ = _load(name, device)
     encoder = getattr(model, "encoder", None)
     blocks = getattr(encoder, "layer", None) if max(depths) < 1 else None
-    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=is_rough(device)):
+    with roughly(device):
         if blocks is None:
             layers = _layers(planes, name, device)
             found = [layers[_place(depth, len(layers))] for depth in depths]

@@ -35,7 +35,7 @@ def assert_recorded_answers(method):
 
 @pytest.mark.parametrize("archive", ARCHIVES)
 def test_a_stored_run_gives_its_tables_and_its_answers(railfuse, monkeypatch, archive):
-    monkeypatch.setattr("railfuse.features.backbone.has_bfloat16", lambda device: False)
+    monkeypatch.setattr("railfuse.features.precision.has_bfloat16", lambda device: False)
     unpack(archive)
     assert railfuse("report", "run", "output_dir=again").code == 0
     pd.testing.assert_frame_equal(pd.read_csv("again/results.csv"), pd.read_csv("run/results.csv"))

@@ -22,6 +22,8 @@ class PatchCore(PatchDetector):
     Its parameters are `PatchDetector`'s.
     """
 
+    quick: ClassVar[bool] = False
+
     def described(self, grid: np.ndarray) -> np.ndarray:
         side_by_side = np.concatenate(list(grid), axis=-1).astype(np.float32)
         return uniform_filter(side_by_side, (NEIGHBOURHOOD, NEIGHBOURHOOD, 1))[None].astype(np.float16)
@@ -48,6 +50,7 @@ class AnomalyDino(PatchDetector):
 
     depths: ClassVar[tuple[float, ...]] = (1.0,)
     covering: ClassVar[bool] = False
+    quick: ClassVar[bool] = False
 
     def score(self, distances: np.ndarray) -> float:
         """The patches have one length, so a squared distance is a cosine distance."""

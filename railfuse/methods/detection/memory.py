@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from railfuse.features.backbone import is_rough
+from railfuse.features.precision import is_rough
 from railfuse.tags import tagged
 
 Pictures = Callable[[np.ndarray], Iterator[np.ndarray]]  # from rows to each one's (depths, rows, columns, channels)
@@ -13,6 +14,8 @@ MOST_PICTURES = 200  # that patches are drawn from, so that neither time nor mem
 CANDIDATES = 8  # patches drawn for each that is kept
 SKETCH = 32  # dimensions, in which the kept ones are chosen
 CHOSEN_AT_ONCE = 64
+SEARCHED = 128  # principal axes, along which the nearest patch is looked for
+RUN = 64  # patches, of which the best is found before its place is
 GREED = 4  # the power of its squared distance with which a candidate is chosen
 
 
@@ -25,14 +28,18 @@ class Memory:
     ----------
     patches : (depths, size, channels), in half precision.
     groups : (depths, size), the group that each came from.
+    axes : (depths, channels, `SEARCHED`), the patches' principal ones; or None, to search along every channel.
     """
 
     patches: np.ndarray
     groups: np.ndarray
+    axes: np.ndarray | None = None
 
     @classmethod
-    def of(cls, pictures: Pictures, groups: np.ndarray, size: int, seed: int, covering: bool = True) -> "Memory":
-        """Without `covering`, the patches are kept at random."""
+    def of(
+        cls, pictures: Pictures, groups: np.ndarray, size: int, seed: int, covering: bool = True, quick: bool = False
+    ) -> "Memory":
+        """Without `covering`, the patches are kept at random. A `quick` memory may give the second nearest."""
         rng = np.random.default_rng(seed)
         rows = np.sort(rng.permutation(len(groups))[:MOST_PICTURES])
         each = -(-size * (CANDIDATES if covering else 1) // len(rows))
@@ -43,7 +50,8 @@ class Memory:
         owners = np.repeat(groups[rows], [part.shape[1] for part in drawn])
         candidates = np.concatenate(drawn, axis=1)
         kept = [_covering(depth, size, rng) if covering else np.arange(len(depth)) for depth in candidates]
-        return cls(np.stack([depth[own] for depth, own in zip(candidates, kept, strict=True)]), owners[np.array(kept)])
+        patches = np.stack([depth[own] for depth, own in zip(candidates, kept, strict=True)])
+        return cls(patches, owners[np.array(kept)], np.stack([*map(_principal_axes, patches)]) if quick else None)
 
     def distances(
         self, grids: Iterator[np.ndarray], device: str, own_groups: np.ndarray | None = None
@@ -55,7 +63,12 @@ class Memory:
         exact = torch.tensor(self.patches, device=device).float()
         centre = exact.mean(dim=1, keepdim=True)  # taken out, so that few digits suffice to find the nearest
         exact -= centre
-        rough = exact.to(kind)
+        axes = None if self.axes is None else torch.tensor(self.axes, device=device).to(kind)
+
+        def sketched(patches: torch.Tensor) -> torch.Tensor:
+            return patches.to(kind) if axes is None else patches.to(kind) @ axes
+
+        known = sketched(exact)
         halves = -exact.square().sum(dim=2)[:, None] / 2
         for place, grid in enumerate(grids):
             patches = torch.tensor(grid, device=device).flatten(1, 2).float() - centre
@@ -64,9 +77,23 @@ class Memory:
                 offsets = halves.masked_fill(
                     torch.tensor(self.groups == own_groups[place], device=device)[:, None], -1e9
                 )
-            nearest = torch.baddbmm(offsets.to(kind), patches.to(kind), rough.mT).max(dim=2).indices
+            nearest = _argmax(torch.baddbmm(offsets.to(kind), sketched(patches), known.mT))
             gaps = patches - exact.take_along_dim(nearest[..., None], dim=1)
             yield gaps.norm(dim=2).reshape(grid.shape[:3]).cpu().numpy()
+
+
+def _principal_axes(patches: np.ndarray) -> np.ndarray:
+    centred = patches.astype(np.float32) - patches.mean(axis=0, dtype=np.float32)
+    return np.linalg.eigh(centred.T @ centred).eigenvectors[:, -SEARCHED:]
+
+
+def _argmax(values: Any) -> Any:
+    """Along the last axis. Torch finds a maximum several times as fast as its place."""
+    if values.shape[-1] % RUN:
+        return values.argmax(dim=-1)
+    runs = values.unflatten(-1, (-1, RUN))
+    best = runs.amax(dim=-1).argmax(dim=-1)
+    return RUN * best + runs.take_along_dim(best[..., None, None], dim=-2)[..., 0, :].argmax(dim=-1)
 
 
 def _covering(candidates: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

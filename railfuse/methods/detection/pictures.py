@@ -54,6 +54,7 @@ class PatchDetector(Backboned):
     tasks: ClassVar[tuple[str, ...]] = ("detect",)
     depths: ClassVar[tuple[float, ...]] = (0.25, 0.5)
     covering: ClassVar[bool] = True
+    quick: ClassVar[bool] = True
 
     def described(self, grid: np.ndarray) -> np.ndarray:
         """From the backbone's (depths, rows, columns, channels) to what is compared."""
@@ -70,7 +71,7 @@ class PatchDetector(Backboned):
         self.usual_ = {}
         scores = []
         for name, images in samples.modalities.items():
-            memory = Memory.of(partial(self._grids, images), groups, self.memory, self.seed, self.covering)
+            memory = Memory.of(partial(self._grids, images), groups, self.memory, self.seed, self.covering, self.quick)
             maps = list(memory.distances(self._grids(images, judged), self.device, groups[judged]))
             self.memories_[name] = memory
             self.usual_[name] = np.mean([one.mean(axis=(1, 2)) for one in maps], axis=0) + 1e-6

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from railfuse.features.backbone import has_bfloat16
+from railfuse.features.precision import has_bfloat16
 from railfuse.methods.neural.network import Batch, Network
 
 Chains = Sequence[np.ndarray]  # rows that must share a batch, in order; most chains are one row
