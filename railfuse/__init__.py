@@ -24,6 +24,7 @@ _HOMES = {
     "Transfer": "protocols",
     "Later": "protocols",
     "Detect": "tasks",
+    "Scan": "tasks",
     "Range": "methods.tuning",
     "Manifest": "data.manifest",
     "Samples": "data.samples",

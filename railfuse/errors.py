@@ -29,7 +29,8 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     """`1 seed`, or `1,000 seeds`."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    ending = "es" if noun.endswith(("s", "ch")) else "s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}{ending}"
 
 
 def suggest(word: str, choices: Iterable[str], prefix: str = "") -> str:

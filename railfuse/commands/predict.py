@@ -22,6 +22,7 @@ def run(arguments: list[str]) -> int:
     trust = checked("trust", settings["trust"] or [], list[str])
     with fresh_folder(settings["output_dir"], "predict") as folder:
         predictor = load_model(settings["model"], settings["configuration"], settings["backbone"], trust)
+        predictor.require_clips()
         samples = predictor.read(settings["input"], checked("rate", settings["rate"], float | None))
         print("\n".join(describe(samples)), flush=True)
         prediction = predictor.predict(samples)

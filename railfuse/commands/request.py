@@ -18,8 +18,8 @@ from railfuse.options import MAX_CONFIGURATIONS
 
 # These take any text, which Hydra's grammar would otherwise read as lists, numbers or sweeps.
 TEXT = re.compile(
-    r"output_dir|model|input|baseline|rpm|grindings|configuration|backbone|method\.backbone"
-    r"|dataset\.(path|pattern|name|label|group|url)|split\.(by|to)"
+    r"output_dir|model|input|baseline|rpm|grindings|events|configuration|backbone|method\.backbone"
+    r"|dataset\.(path|events|pattern|name|label|group|url)|split\.(by|to)"
 )
 NAMES = ("dataset.modalities", "dataset.features", "trust")  # lists of names, which may look like numbers
 TUNE = "tune."
@@ -65,7 +65,8 @@ class Request:
                 request._add(key, value, may_sweep)
         if "dataset.path" in request.values and not {"dataset", "experiment"} & set(request.values):
             request.values["dataset"] = ["manifest"]
-        if request.values.get("task") == ["detect"] and not {"method", "experiment"} & set(request.values):
+        needs_auto = request.values.get("task") in (["detect"], ["scan"]) or "dataset.events" in request.values
+        if needs_auto and not {"method", "experiment"} & set(request.values):
             request.values["method"] = ["auto"]
         return request
 

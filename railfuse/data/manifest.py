@@ -40,6 +40,7 @@ class Manifest:
     name : the dataset's, in tables. By default it is the table's or, if that is called `manifest`, the folder's.
     label : the column of classes.
     healthy : for `task=detect`, the label or labels to learn from.
+    events : a table of marked stretches in long recordings, to learn from in place of labels.
     unlabelled : the class of rows whose label is blank or missing. By default they are skipped.
     group : the column to hold out by. By default it is `group`, if there is one; `recording` means each row.
     modalities : the file columns to keep; by default all.
@@ -57,6 +58,7 @@ class Manifest:
     name: str | None = None
     label: str = "label"
     healthy: list[str | int] | str | int | None = None
+    events: str | Path | None = None
     unlabelled: str | None = None
     group: str | None = None
     modalities: Sequence[str] | None = None
@@ -81,6 +83,11 @@ class Manifest:
             sheet.cells[key(self.label)] = decoded(sheet.cells[key(self.label)], classes)
         return sheet
 
+    def events_file(self, sheet: Sheet) -> Path:
+        """From the working folder or, failing that, from the manifest's."""
+        path = Path(str(self.events)).expanduser()
+        return path if path.exists() or not (sheet.folder / path).exists() else sheet.folder / path
+
     def title(self, sheet: Sheet) -> str:
         is_named = sheet.path.is_file() and key(sheet.path.stem) != "manifest"
         return str(self.name or (sheet.path.stem if is_named else sheet.folder.resolve().name))
@@ -94,6 +101,7 @@ class Manifest:
         spec : a fitted model's input, which then fixes the modalities, channels, rates and windows.
         """
         self.validate()
+        require(not self.events, "dataset.events marks long recordings, which only task=scan learns from; leave it out")
         notes: list[str] = []
         sheet = self.sheet(notes)
         if labelled:
@@ -208,9 +216,17 @@ class Manifest:
         origins = {name: recorded.columns[name].origins().iloc[owners] for name in recorded.streams}
         return cues.audited(samples, origins, self.equalise)
 
-    def read(self, sheet: Sheet, files: list[str], rows: Samples, spec: InputSpec | None, notes: list[str]) -> Recorded:
-        """The files of those columns, whole."""
-        columns = self.parsed(sheet, files)
+    def read(
+        self,
+        sheet: Sheet,
+        files: list[str],
+        rows: Samples,
+        spec: InputSpec | None,
+        notes: list[str],
+        is_strip: bool = False,
+    ) -> Recorded:
+        """The files of those columns, whole. Large pictures are scaled down, unless each `is_strip`."""
+        columns = self.parsed(sheet, files, is_strip)
         if spec:
             columns = {name: columns[key(name)] for name in spec.sensors}
             streams = {name: columns[name].for_model(sensor, notes) for name, sensor in spec.sensors.items()}
@@ -223,12 +239,13 @@ class Manifest:
             streams = {name: columns[name].in_common(stream, self.max_rate, notes) for name, stream in recorded.items()}
         return Recorded(replace(rows, meta=_with_copies(rows.meta, copies, notes)), columns, streams)
 
-    def parsed(self, sheet: Sheet, files: list[str]) -> dict[str, FileColumn]:
+    def parsed(self, sheet: Sheet, files: list[str], is_strip: bool = False) -> dict[str, FileColumn]:
         """The files of those columns, each at its own rate."""
         located = {}
         for column in files:
             sheet.filled(column)
-            located[column] = list(sheet.parse(column, lambda cell: recordings.Recording.from_cell(cell, sheet.folder)))
+            named = sheet.parse(column, lambda cell: recordings.Recording.from_cell(cell, sheet.folder))
+            located[column] = [replace(recording, is_strip=is_strip) for recording in named]
         # Row by row, so that a file which holds several modalities is parsed once.
         entries = [[recording.entry() for recording in row] for row in zip(*located.values(), strict=True)]
         by_column = zip(files, zip(*entries, strict=True), strict=True)

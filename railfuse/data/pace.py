@@ -19,8 +19,6 @@ PACES = (0.05, 20)  # the least and the most; a machine that is all but standing
 class Stretched:
     """A `Source` of signals as they would have been at the reference speed, at the same sampling rate.
 
-    What a faster sample lacks at the top of its band is mirrored from below, so that no empty band tells the speed.
-
     Parameters
     ----------
     source : the signals as they were recorded.
@@ -34,16 +32,22 @@ class Stretched:
         return len(self.source)
 
     def __getitem__(self, row: int) -> np.ndarray:
-        signal = self.source[row]
-        had = signal.shape[-1]
-        points = self.shapes[row, 1]
-        if points == had:
-            return signal
-        terms = scipy.fft.dct(signal, norm="forward")[:, :points]
-        if points > had:
-            upper_half = np.pad(terms[:, had // 2 :], [(0, 0), (0, points - had)], "reflect")
-            terms = np.hstack([terms[:, : had // 2], upper_half])
-        return scipy.fft.idct(terms, norm="forward").astype(signal.dtype)
+        return to_length(self.source[row], self.shapes[row, 1])
+
+
+def to_length(signal: np.ndarray, points: int) -> np.ndarray:
+    """(channels, points), stretched or squeezed.
+
+    What a faster sample lacks at the top of its band is mirrored from below, so that no empty band tells the speed.
+    """
+    had = signal.shape[-1]
+    if points == had:
+        return signal
+    terms = scipy.fft.dct(signal, norm="forward")[:, :points]
+    if points > had:
+        upper_half = np.pad(terms[:, had // 2 :], [(0, 0), (0, points - had)], "reflect")
+        terms = np.hstack([terms[:, : had // 2], upper_half])
+    return scipy.fft.idct(terms, norm="forward").astype(signal.dtype)
 
 
 @tagged("pace")

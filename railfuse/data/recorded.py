@@ -38,6 +38,11 @@ class Recorded:
         odometry = self._odometry(search)
         return odometry.motions(notes) if odometry else {}
 
+    def shafts(self) -> dict[int, Shaft]:
+        """By row, where a channel gives the rpm."""
+        odometry = self._odometry(search=False)
+        return read_shafts(odometry) if odometry else {}
+
     def _odometry(self, search: bool) -> Odometry | None:
         sensor = next((self.columns[name] for name, stream in self.streams.items() if stream.rate), None)
         return Odometry(sensor.sheet, self.rows.meta, sensor, search) if sensor else None
@@ -51,8 +56,7 @@ class Recorded:
             notes.append(f"{cut.left_out_s:.3g} s left out, as last part-windows or the excess of a longer signal")
         meta = _moved(cut.meta(self.rows.meta), cut.owners, motions)
         modalities = {name: self._with_full_band(name, modality) for name, modality in cut.modalities.items()}
-        odometry = self._odometry(search=False)
-        if shafts := read_shafts(odometry) if odometry else {}:
+        if shafts := self.shafts():
             meta["rpm"] = _window_rpm(meta["rpm"].to_numpy(copy=True), cut, shafts)
             modalities = {name: _by_angle(modality, cut, shafts) for name, modality in modalities.items()}
         samples = replace(self.rows.take(cut.owners), modalities=modalities, meta=meta)

@@ -16,7 +16,7 @@ from railfuse.data.readers import signals
 from railfuse.data.readers.cells import tidy
 from railfuse.data.readers.channel import Channel
 from railfuse.data.readers.clocks import Clock
-from railfuse.data.readers.images import IMAGES, WHITE_16_BIT, read_image
+from railfuse.data.readers.images import IMAGES, WHITE_16_BIT, Picture, read_image
 from railfuse.data.readers.sound import read_sound
 from railfuse.errors import UserError, require
 from railfuse.files import digest, file_digest
@@ -25,6 +25,7 @@ MOST_READINGS = 2_000_000  # of a speed or a position: 50 a second for ten hours
 SUFFIXES = set(signals.OPENERS) | IMAGES
 CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#(.*))?", re.IGNORECASE)
 WITH_CHANNEL = re.compile(r".+\.[A-Za-z]\w{0,7}#.+")
+STRIPS_KEPT = 4  # decoded, since windows overlap
 LONGEST_PATH = 250  # bytes
 
 
@@ -37,11 +38,13 @@ class Recording:
     path : the file.
     wanted : the channels named after `#`. With none, every measured one is read.
     white_level : of a picture of over 8 bits.
+    is_strip : whether a picture keeps its size, however large. It is then read from its file, and not from the cache.
     """
 
     path: Path
     wanted: tuple[str, ...] = ()
     white_level: int = WHITE_16_BIT
+    is_strip: bool = False
 
     @classmethod
     def from_cell(cls, cell: str, folder: Path) -> "Recording":
@@ -88,6 +91,8 @@ class Recording:
         entry = self._entry(self._parse)
         if self.path.suffix.lower() == ".wav":  # which is read as fast as a copy of it would be
             entry = cache.Unstored(entry.key, entry.make, functools.partial(self._points, self.path.stat().st_ctime_ns))
+        if self.is_strip and self.is_image:
+            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._rows, self.path.stat().st_ctime_ns))
         return entry.ensure()
 
     def slow_channel(self) -> cache.Entry:
@@ -101,7 +106,7 @@ class Recording:
     def _entry(self, parse: Callable[[], cache.Content]) -> cache.Entry:
         content = _content(self.path, self.path.stat().st_ctime_ns)
         code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
-        key = digest(code, content, self.path.suffix, self.wanted, self.white_level, parse.__name__)
+        key = digest(code, content, self.path.suffix, self.wanted, self.white_level, self.is_strip, parse.__name__)
         return cache.Entry(key, functools.partial(self._unchanged, parse, content))
 
     def _unchanged(self, parse: Callable[[], cache.Content], content: str) -> cache.Content:
@@ -117,6 +122,11 @@ class Recording:
         columns = [int(title) - 1 for title in facts["titles"]]
         return values if columns == list(range(values.shape[1])) else values.take(columns, axis=1)
 
+    def _rows(self, changed: int, facts: dict, start: int, stop: int) -> np.ndarray:
+        with _reading(self.path):
+            require(self.path.stat().st_ctime_ns == changed, f"{self.path} changed during the run; start it again")
+            return _strip(self.path, changed, self.white_level).pixels[start:stop]
+
     def _parse_slow(self) -> cache.Content:
         name, channel = signals.select_one(self.path, self.channels(), self.wanted)
         stride = 1 + channel.points // MOST_READINGS
@@ -130,7 +140,7 @@ class Recording:
 
     def _parse(self) -> cache.Content:
         if self.is_image:
-            picture = read_image(self.path, self.white_level)
+            picture = read_image(self.path, self.white_level, shrink=not self.is_strip)
             is_blank = bool((picture.pixels == picture.pixels[0, 0]).all())
             looks = {"size": picture.size, "depth": picture.depth, "brightest": picture.brightest}
             return [picture.pixels], looks | {"idle": [is_blank]}
@@ -189,6 +199,11 @@ def remembered() -> Iterator[None]:
 @functools.lru_cache(maxsize=8)
 def _content(path: Path, changed: int) -> str:
     return file_digest(path)
+
+
+@functools.lru_cache(maxsize=STRIPS_KEPT)
+def _strip(path: Path, changed: int, white_level: int) -> Picture:
+    return read_image(path, white_level, shrink=False)
 
 
 @functools.lru_cache(maxsize=2)

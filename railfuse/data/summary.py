@@ -1,5 +1,6 @@
 """What was read, in words."""
 
+from railfuse.data.passes.stretches import Stretches
 from railfuse.data.samples import Samples
 from railfuse.errors import counted, listing
 
@@ -8,7 +9,11 @@ def describe(samples: Samples) -> list[str]:
     meta = samples.meta
     recordings = counted(meta["recording"].nunique(), "recording")
     groups = counted(meta["group"].nunique(), "group")
-    lines = [f"{samples.name}: {counted(len(samples), 'sample')} from {recordings} in {groups}"]
+    are_stretches = any(isinstance(modality.source, Stretches) for modality in samples.modalities.values())
+    units = (
+        counted(len(samples), "stretch") if are_stretches else f"{counted(len(samples), 'sample')} from {recordings}"
+    )
+    lines = [f"{samples.name}: {units} in {groups}"]
     if "label" in meta:
         sizes = meta["label"].value_counts()
         lines.append(f"  classes: {listing((f'{name} ({sizes[name]})' for name in samples.classes), 12)}")

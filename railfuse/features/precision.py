@@ -11,7 +11,8 @@ from railfuse.data.derived import is_watched
 def _has(capability: str) -> bool:
     import torch
 
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get(capability))
+    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(found.get(capability))
 
 
 @functools.cache

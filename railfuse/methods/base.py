@@ -100,6 +100,12 @@ class Method(BaseEstimator):
         """What does the detecting for this method."""
         return self
 
+    def finder_for(self) -> "Method":
+        """What learns from marked stretches for this method."""
+        from railfuse.methods.scanning.sliding import Sliding
+
+        return Sliding(classifier=self, seed=self.seed, device=self.device)
+
     def validate(self) -> None:
         """Raise `UserError` for a setting that makes no sense, whatever the data."""
 

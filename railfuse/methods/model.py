@@ -19,8 +19,11 @@ from railfuse.methods.detection.neighbours import Neighbours
 from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.familiarity import Familiarity
 from railfuse.methods.probe import Probe
+from railfuse.methods.scanning.finder import Finder
+from railfuse.methods.scanning.framing import Framing
+from railfuse.methods.scanning.standing import ClipMarks
 from railfuse.methods.speed_check import SpeedCheck, apparent_speeds, speed_checks
-from railfuse.methods.storage.encoding import NotStorable
+from railfuse.methods.storage.encoding import NOT_STORED, NotStorable
 from railfuse.protocols.folds import spread_rows
 from railfuse.tags import tagged
 
@@ -42,6 +45,8 @@ class Model:
     familiar : in place of `novelty` in format 1: by modality, its training samples in outline.
     feature_versions : the version of each feature behind those two.
     probe : None in format 1.
+    framing, marks : for a scan with a model of clips: their size, and where their marks lie, unless they are steady.
+    threshold : the chance of a fault from which that scan lists an event, if the run's test groups gave one.
     """
 
     method: Method
@@ -51,10 +56,17 @@ class Model:
     familiar: dict[str, Familiarity] = field(default_factory=dict)
     feature_versions: dict[str, int] = field(default_factory=dict)
     probe: Probe | None = None
+    framing: Framing | None = None
+    marks: ClipMarks | None = None
+    threshold: float | None = field(default=None, metadata={NOT_STORED: True})
 
     @classmethod
     def of(cls, method: Method, train: Samples) -> "Model":
+        train = method.examples(train) if isinstance(method, Finder) else train
         model = cls(method, probe=Probe.like(train, method.inputs_))
+        if not isinstance(method, Finder) and all(one.kind != "table" for one in method.inputs_.sensors.values()):
+            model.framing = Framing.of_clips(train, method.inputs_)
+            model.marks = ClipMarks.of(train.only(list(method.inputs_.sensors)))
         if isinstance(method, Alarm):
             return model
         seen = train.only(list(method.inputs_.sensors))
@@ -118,6 +130,7 @@ class Model:
         """On the CPU, whatever it was trained on. `backbone` is where this machine keeps that, if it has moved."""
         model = storage.load(path, trust)
         require(isinstance(model, cls), f"{path} is no railfuse model; give a run's model.safetensors")
+        model.threshold = storage.noted_threshold(path)
         for part in filter(None, (model.method, model.novelty)):
             part.relocate(backbone)
         model._require_unchanged(path)

@@ -6,6 +6,7 @@ from pathlib import Path
 from railfuse.data import drafts
 from railfuse.data.checks import suspicions
 from railfuse.data.manifest import Manifest
+from railfuse.data.passes.stretches import load_stretches
 from railfuse.data.readers.cells import key
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.samples import Samples
@@ -27,13 +28,14 @@ def write_inspection(folder: Path, dataset: Manifest, split: Protocol, final: Pa
     """Write the page and the manifest, and return what to print. `final` is where `folder` will be."""
     sheet = dataset.sheet([])
     label = key(dataset.label)
-    labelled = dataset.has_labels()
+    labelled = bool(dataset.events) or dataset.has_labels()
     has_files = not dataset.features and bool(dataset.file_columns(sheet))
+    has_files &= not dataset.events  # whose manifest may have blank cells
     if has_files:
         write_csv(folder / MANIFEST, drafts.manifest_of(dataset, sheet))
     if sheet.path.is_dir() and not labelled:
         return "\n".join([*drafts.contents(dataset, sheet), "", *_ways_to_label(sheet, final / MANIFEST)])
-    samples = dataset.load(labelled)
+    samples = load_stretches(dataset) if dataset.events else dataset.load(labelled)
     samples = split.adjusted(samples, dataset) if labelled else samples
     lines = describe(samples)
     problems = suspicions(samples)

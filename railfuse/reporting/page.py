@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
@@ -11,6 +12,15 @@ from matplotlib.figure import Figure
 from railfuse.drawing import pdf, style, svg
 from railfuse.files import replacing, write_text
 from railfuse.reporting.tables import Table
+
+
+class Card(NamedTuple):
+    """A heading, pictures as data URIs, lines of small text, and any warning."""
+
+    title: str
+    pictures: list[str]
+    lines: list[str]
+    warning: str = ""
 
 
 @dataclass
@@ -35,6 +45,10 @@ class Page:
     def table(self, table: Table, heading: str = "h3") -> None:
         self.add(heading, table.title)
         self.blocks.append({"kind": "table", "table": table, "text": table.note})
+
+    def cards(self, cards: list[Card], links: dict[str, str]) -> None:
+        """Side by side, between links to the pages with the others."""
+        self.blocks.append({"kind": "cards", "cards": cards, "links": links})
 
     def figure(self, name: str, heading: str, figure: Figure | None, caption: str = "") -> None:
         """Show a figure, if there is one, and save it as figures/NAME.svg."""

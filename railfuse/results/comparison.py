@@ -97,8 +97,8 @@ class Comparison:
                 found = estimate(outcome, name)
                 row[f"{name}_mean"] = found.mean
                 row[f"{name}_std"] = outcome.scores.values[name].std()
-                row[f"{name}_low"] = np.clip(found.low, metric.lowest, 1)
-                row[f"{name}_high"] = np.clip(found.high, metric.lowest, 1)
+                row[f"{name}_low"] = np.clip(found.low, metric.lowest, metric.highest)
+                row[f"{name}_high"] = np.clip(found.high, metric.lowest, metric.highest)
                 row[f"{name}_best"] = outcome.name in best[name]
                 row[f"{name}_worse"] = outcome.name in worse[name]
             row |= {"fit_seconds": outcome.fit_seconds, "published_accuracy": None}

@@ -99,6 +99,7 @@ def make_plan(configurations: Sequence[Configuration], listener: Listener) -> Pl
     require(configurations, "there is nothing to run; give at least one method")
     _require_few_enough(sum(configuration.options.seeds for configuration in configurations))
     _check_settings(configurations)
+    configurations = [replace(one, task=one.task.for_source(one.data)) for one in configurations]
     if any(configuration.method.adapts for configuration in configurations):
         configurations = [replace(one, split=one.split.with_adaptation() or one.split) for one in configurations]
 
@@ -187,7 +188,9 @@ def _require_applicable(one: Planned, switched_off: Mapping[str, str]) -> None:
     if foreign := switched_off.keys() - one.method.switches().keys():
         raise NotApplicable(f"has no part called {listing(sorted(foreign))} to switch off; use ablation=none")
     task = one.outcome.identity.task.tag
-    if task not in one.method.tasks:
+    if one.outcome.identity.noise_db is not None and not one.task.can_spoil:
+        raise NotApplicable(f"cannot be scored for robustness under task={task}; compare dataset.modalities instead")
+    if one.task.needs(task) not in one.method.tasks:
         raise NotApplicable(f"does not {task}; choose another method, such as auto, or task={one.method.tasks[0]}")
     if one.tuning and not one.task.can_tune:
         raise NotApplicable(f"cannot be tuned under task={task}, where faults only score it; sweep it with -m")

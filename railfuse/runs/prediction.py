@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from railfuse.data.manifest import Manifest
 from railfuse.data.metadata import machines_of
 from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
@@ -16,11 +17,15 @@ from railfuse.data.unlabelled import Unlabelled
 from railfuse.errors import UserError, listing, require
 from railfuse.methods.detection.alarm import Alarm, as_probabilities
 from railfuse.methods.model import Model
+from railfuse.methods.scanning.finder import Finder
 from railfuse.protocols.later import dates_of
 from railfuse.results.records import WHOLE, Outcome
 from railfuse.runs.alarms import persisting
 from railfuse.runs.store import MODEL, Run
 from railfuse.tasks.classify import probability_table
+
+if TYPE_CHECKING:
+    from railfuse.runs.scanning import Scanned
 
 MOST_LISTED = 20
 
@@ -62,12 +67,17 @@ class Predictor:
     def inputs(self) -> InputSpec:
         return self.models[0].method.inputs_
 
+    def require_clips(self) -> None:
+        is_finder = isinstance(self.models[0].method, Finder)
+        require(not is_finder, "the model learned from marked stretches, and labels no clips; use `railfuse scan`")
+
     def read(self, path: str | Path, rate: float | None = None) -> Samples:
         """A manifest, a folder or one recording, resampled and cut as the training data was."""
         return Unlabelled(path=path, rate=rate, spec=self.inputs).load(labelled=False, spec=self.inputs)
 
     def predict(self, source: str | Path | Samples, rate: float | None = None) -> Prediction:
         """`rate` is in Hz, for files that state none. Input that the model cannot judge raises `UserError`."""
+        self.require_clips()
         samples = self.inputs.align(source) if isinstance(source, Samples) else self.read(source, rate)
         if isinstance(self.models[0].method, Alarm):
             return _detection(self.models[0].method, samples)
@@ -79,6 +89,13 @@ class Predictor:
         windows = named.join(probability_table(self.classes, probabilities))
         verdicts = self._verdicts(named, probabilities, is_strange)
         return Prediction(windows, verdicts, partial(_classifiers_page, samples, windows, verdicts, speeds))
+
+    def scan(self, source: str | Path | Manifest, **settings: Any) -> "Scanned":
+        """The events along long recordings: a manifest, a folder or one file. The settings are `Scanner`'s."""
+        from railfuse.runs.scanning import Scanner
+
+        scanner = Scanner(self.models[0], **settings)
+        return scanner.scan(scanner.read(source))
 
     def _verdicts(self, named: pd.DataFrame, probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
         by_recording = named.assign(is_strange=is_strange).groupby("recording", sort=False)

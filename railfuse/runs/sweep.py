@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from railfuse.importing import own_code
+from railfuse.methods import storage
 from railfuse.protocols import Fold
 from railfuse.reporting.tables import Table
 from railfuse.results.comparison import Comparison, compare
@@ -147,6 +148,8 @@ class Sweep:
                 notes.append(f"No model of {outcome.name}: {self.without_model[outcome.key]}")
             else:
                 models.append(self.run.model_path(outcome, len(self.plan.planned)))
+                if not outcome.caption.leaky and (threshold := outcome.task.scan_threshold(outcome.tested)):
+                    storage.note_threshold(models[-1], threshold)
         return Results(self.run.folder, comparisons, models, self.plan.skipped, self.failures, notes)
 
     def _report_and_mirror(self, comparisons: list[Comparison]) -> str:

@@ -56,5 +56,8 @@ class Simulated(Manifest):
         notes.append(f"simulated, which says nothing about real equipment; the files are in {folder}")
         return sheet_at(folder, "label", notes)
 
+    def events_file(self, sheet: Sheet) -> Path:
+        return super().events_file(sheet) if self.path else sheet.folder / str(self.events)
+
     def title(self, sheet: Sheet) -> str:
         return super().title(sheet) if self.path else f"{self.name or self.simulator.__name__} (simulated)"

@@ -20,6 +20,7 @@ POINTS = 1000
 PIXEL = 2.0
 HEAD = 72.0
 WHEEL_RADIUS = 460.0
+POLISH = 4  # how much more light a crest reflects, for each millimetre of its height
 Y, X = np.meshgrid((np.arange(48) - 23.5) * PIXEL, np.arange(512) * PIXEL, indexing="ij")
 
 
@@ -61,7 +62,8 @@ def rail(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
         for place, label in enumerate(labels):
             height, shade = _surface(rng, stretch, label)
             name = f"stretch{number:02d}_{place:03d}"
-            Image.fromarray(_picture(rng, stretch, height, shade)).save(folder / f"{name}.png", compress_level=1)
+            picture = exposed(rng, stretch, soiled(rng, lit(rng, height, shade)))
+            Image.fromarray(picture).save(folder / f"{name}.png", compress_level=1)
             vibration = _vibration(rng, stretch, height)
             (folder / f"{name}.csv").write_text("acceleration\n" + "".join(f"{a:.3f}\n" for a in vibration.tolist()))
             rows.append(
@@ -84,10 +86,22 @@ def _blob(rng: np.random.Generator, x: float, y: float, length: float, width: fl
 
 def _surface(rng: np.random.Generator, stretch: Stretch, label: str) -> tuple[np.ndarray, np.ndarray]:
     """The height of the running surface, and the factor by which it reflects less or more light."""
-    along = smooth_noise(rng, X.shape[1], 4) + 3 * smooth_noise(rng, X.shape[1], 25)
-    height = stretch.roughness * along + np.zeros_like(X)
+    height = roughness(rng, stretch, X.shape[1])
     shade = np.ones_like(X)
-    band = np.exp(-(((Y - stretch.band_centre) / stretch.band_width) ** 4))
+    damage(rng, stretch, label, height, shade)
+    if rng.random() < 0.08:
+        joint(rng, np.abs(X - rng.uniform(100, 900)), height, shade)
+    return height, with_running_band(stretch, shade)
+
+
+def roughness(rng: np.random.Generator, stretch: Stretch, pixels: int) -> np.ndarray:
+    """(across, pixels): the height of a sound surface."""
+    along = smooth_noise(rng, pixels, 4) + 3 * smooth_noise(rng, pixels, 25)
+    return stretch.roughness * along + np.zeros((len(Y), 1))
+
+
+def damage(rng: np.random.Generator, stretch: Stretch, label: str, height: np.ndarray, shade: np.ndarray) -> None:
+    """Put a defect into a metre of surface."""
     centre = rng.uniform(150, 850)
     if label == "abrasion":  # a wheel burn: a shallow, heat-darkened oval with a smeared bright rim
         y = stretch.band_centre + rng.normal(0, 3)
@@ -102,43 +116,79 @@ def _surface(rng: np.random.Generator, stretch: Stretch, label: str) -> tuple[np
             height -= rng.uniform(0.3, 2.5) * pit
             shade *= 1 - rng.uniform(0.4, 0.75) * pit
     elif label == "corrugation":  # polished crests and dull troughs
-        phase = 2 * np.pi * X / (stretch.wavelength * rng.uniform(0.9, 1.1)) + 0.5 * smooth_noise(rng, 512, 40)
-        depth = rng.uniform(0.01, 0.08) * np.clip(1 + 0.3 * smooth_noise(rng, 512, 50), 0.1, None)
-        wave = depth * np.sin(phase + rng.uniform(0, 7)) * band
+        wave = corrugation(rng, stretch, X.shape[1])
         height += wave
-        shade *= 1 + 4 * wave
-    if rng.random() < 0.08:  # a joint: a gap between dipped rail ends
-        distance = np.abs(X - rng.uniform(100, 900))
-        height -= rng.uniform(0.1, 0.5) * np.exp(-distance / 60) + 3 * (distance < 3)
-        shade *= 1 - 0.85 * (distance < 3)
-    return height, shade * (0.45 + 0.55 * band)
+        shade *= 1 + POLISH * wave
 
 
-def _picture(rng: np.random.Generator, stretch: Stretch, height: np.ndarray, shade: np.ndarray) -> np.ndarray:
-    steel = shade * (1 + 0.06 * smooth_noise(rng, X.shape, (0.6, 12)) + 0.03 * smooth_noise(rng, X.shape, 0.7))
-    steel *= np.clip(1 + 2 * np.gradient(height, PIXEL, axis=1), 0.5, 1.6)  # lit from one end
-    for _ in range(rng.poisson(0.4)):  # oil
+def corrugation(rng: np.random.Generator, stretch: Stretch, pixels: int) -> np.ndarray:
+    """(across, pixels): its height."""
+    phase = 2 * np.pi * (PIXEL * np.arange(pixels)) / (stretch.wavelength * rng.uniform(0.9, 1.1))
+    phase += 0.5 * smooth_noise(rng, pixels, 40)
+    depth = rng.uniform(0.01, 0.08) * np.clip(1 + 0.3 * smooth_noise(rng, pixels, 50), 0.1, None)
+    return depth * np.sin(phase + rng.uniform(0, 7)) * _running_band(stretch)
+
+
+def joint(rng: np.random.Generator, distance: np.ndarray, height: np.ndarray, shade: np.ndarray) -> None:
+    """Put in a gap between dipped rail ends, given each place's distance from it."""
+    height -= rng.uniform(0.1, 0.5) * np.exp(-distance / 60) + 3 * (distance < 3)
+    shade *= 1 - 0.85 * (distance < 3)
+
+
+def with_running_band(stretch: Stretch, shade: np.ndarray) -> np.ndarray:
+    return shade * (0.45 + 0.55 * _running_band(stretch))
+
+
+def _running_band(stretch: Stretch) -> np.ndarray:
+    return np.exp(-(((Y[:, :1] - stretch.band_centre) / stretch.band_width) ** 4))
+
+
+def lit(rng: np.random.Generator, height: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """The light that the steel returns, when lit from one end."""
+    grain = 1 + 0.06 * smooth_noise(rng, shade.shape, (0.6, 12)) + 0.03 * smooth_noise(rng, shade.shape, 0.7)
+    return shade * grain * np.clip(1 + 2 * np.gradient(height, PIXEL, axis=1), 0.5, 1.6)
+
+
+def soiled(rng: np.random.Generator, steel: np.ndarray) -> np.ndarray:
+    """A metre of it, perhaps with oil or glare."""
+    for _ in range(rng.poisson(0.4)):
         stain = _blob(rng, rng.uniform(0, 1000), rng.uniform(-25, 25), rng.uniform(10, 70), rng.uniform(8, 25), 0.3)
-        steel *= 1 - rng.uniform(0.2, 0.6) * gaussian_filter(np.sqrt(stain), 1)
-    if rng.random() < 0.15:  # glare
-        steel += rng.uniform(0.3, 0.9) * np.exp(-(((X - rng.uniform(0, 1000)) / rng.uniform(60, 200)) ** 2))
-    ballast = 0.18 + 0.06 * smooth_noise(rng, X.shape, 2)
-    scene = np.where(np.abs(Y) < HEAD / 2, steel, ballast) * stretch.light * 185
-    return np.clip(scene + rng.normal(0, 3, X.shape), 0, 255).astype(np.uint8)
+        steel = steel * (1 - rng.uniform(0.2, 0.6) * gaussian_filter(np.sqrt(stain), 1))
+    if rng.random() < 0.15:
+        steel = steel + rng.uniform(0.3, 0.9) * np.exp(-(((X - rng.uniform(0, 1000)) / rng.uniform(60, 200)) ** 2))
+    return steel
+
+
+def exposed(rng: np.random.Generator, stretch: Stretch, steel: np.ndarray) -> np.ndarray:
+    """The picture, with ballast on both sides."""
+    ballast = 0.18 + 0.06 * smooth_noise(rng, steel.shape, 2)
+    scene = np.where(np.abs(Y[:, :1]) < HEAD / 2, steel, ballast) * stretch.light * 185
+    return np.clip(scene + rng.normal(0, 3, steel.shape), 0, 255).astype(np.uint8)
+
+
+def contact_line(rng: np.random.Generator, stretch: Stretch, height: np.ndarray) -> np.ndarray:
+    """The height under the wheel."""
+    return height[np.abs(Y[:, 0] - stretch.band_centre - rng.normal(0, 2)) < 5].mean(axis=0)
+
+
+def wheel_path(contact: np.ndarray) -> np.ndarray:
+    """The wheel cannot reach the bottom of a short pit, and its contact patch averages the rest."""
+    rim = -((np.arange(-30, 31) * PIXEL) ** 2) / (2 * WHEEL_RADIUS)
+    return gaussian_filter1d(grey_closing(contact, structure=rim, mode="nearest"), 1.5)
+
+
+def axle_box(stretch: Stretch, lift: np.ndarray) -> np.ndarray:
+    """Its acceleration in m/s², from the wheel's lift at each point in time."""
+    hertz = np.fft.rfftfreq(len(lift), 1 / RATE)
+    modes = resonance(hertz, stretch.track_mode, 0.25) + 0.1 * resonance(hertz, stretch.rail_mode, 0.04)
+    return filtered(lift / 1000, -((2 * np.pi * hertz) ** 2) * modes)
 
 
 def _vibration(rng: np.random.Generator, stretch: Stretch, height: np.ndarray) -> np.ndarray:
-    """Axle-box acceleration in m/s²."""
-    contact = height[np.abs(Y[:, 0] - stretch.band_centre - rng.normal(0, 2)) < 5].mean(axis=0)
-    # The wheel cannot reach the bottom of a short pit, and its contact patch averages the rest.
-    rim = -((np.arange(-30, 31) * PIXEL) ** 2) / (2 * WHEEL_RADIUS)
-    path = gaussian_filter1d(grey_closing(contact, structure=rim, mode="nearest"), 1.5)
+    path = wheel_path(contact_line(rng, stretch, height))
     travelled = 512 + (np.arange(2 * POINTS) - POINTS) * stretch.speed * 1000 / RATE
     lift = np.interp(travelled, X[0], path) * np.clip(2 - np.abs(travelled - 512) / 512, 0, 1)
     lift += 0.3 * stretch.roughness * smooth_noise(rng, 2 * POINTS, 2)  # the wheel's own roughness
     if rng.random() < 0.1:  # a wheel flat
         lift -= rng.uniform(0.03, 0.2) * np.exp(-(((travelled - rng.uniform(0, 1000)) / 10) ** 2))
-    hertz = np.fft.rfftfreq(2 * POINTS, 1 / RATE)
-    modes = resonance(hertz, stretch.track_mode, 0.25) + 0.1 * resonance(hertz, stretch.rail_mode, 0.04)
-    acceleration = filtered(lift / 1000, -((2 * np.pi * hertz) ** 2) * modes)[POINTS // 2 : -POINTS // 2]
-    return stretch.gain * acceleration + rng.normal(0, 0.5, POINTS)
+    return stretch.gain * axle_box(stretch, lift)[POINTS // 2 : -POINTS // 2] + rng.normal(0, 0.5, POINTS)

@@ -3,5 +3,6 @@
 from railfuse.tasks.base import Task
 from railfuse.tasks.classify import Classify
 from railfuse.tasks.detect import Detect
+from railfuse.tasks.scan import Scan
 
-__all__ = ["Classify", "Detect", "Task"]
+__all__ = ["Classify", "Detect", "Scan", "Task"]

@@ -19,11 +19,12 @@ BY_RECORDING = "recording_"  # before a metric's name
 
 
 class Metric(NamedTuple):
-    """Its heading in tables, and the least that it can be. The most is 1."""
+    """Its heading in tables, and the least and the most that it can be."""
 
     title: str
     lowest: float
     lower_is_better: bool = False
+    highest: float = 1
 
 
 class Tested(NamedTuple):
@@ -53,16 +54,26 @@ class Drawing(NamedTuple):
 
 
 class Task:
-    """A question that methods answer. A method takes it if its `tasks` hold this task's tag.
+    """A question that methods answer. A method takes it if its `tasks` hold what this one `needs`.
 
     Attributes
     ----------
     metrics : by their columns' names. The first ranks the methods.
     can_tune : whether settings may be chosen by those metrics on the training set.
+    can_spoil : whether it can be scored with noisy and dead sensors.
     """
 
     metrics: ClassVar[Mapping[str, Metric]]
     can_tune: ClassVar[bool] = True
+    can_spoil: ClassVar[bool] = True
+
+    def needs(self, tag: str) -> str:
+        """What a method must be able to do, given this task's own tag."""
+        return tag
+
+    def for_source(self, data: Manifest | Samples) -> "Task":
+        """The task that the user means, if the data leaves no doubt that it is another."""
+        return self
 
     def load(self, data: Manifest | Samples) -> Samples:
         """The samples as this task needs them. It raises if the question cannot be asked of them."""
@@ -112,6 +123,10 @@ class Task:
     def further_scores(self, method: "Method", test: Samples) -> dict[str, float]:
         """Any that need more than the outputs. They get no interval."""
         return {}
+
+    def scan_threshold(self, trials: Sequence[Tested]) -> float | None:
+        """The confidence from which a scan with the stored model should list an event, if the trials tell."""
+        return None
 
     def notes(self) -> list[str]:
         """Sentences for below its tables."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_CLASSES = 1000
 DECIMALS = 10  # so that any reader of predictions.csv sees the ties that were scored
+HEALTHY_WINDOWS = 10  # for each faulty one, on a track that is mostly sound
 POOLED = "Every seed's test samples together."
 AVERAGED = "Means of the seeds' curves. The table of classes has the areas under them."
 
@@ -37,6 +38,11 @@ class Classify(Task):
         "kappa": Metric("Kappa", -1),
         "balanced_accuracy": Metric("Balanced accuracy", 0),
     }
+
+    def for_source(self, data: Manifest | Samples) -> Task:
+        from railfuse.tasks.scan import Scan
+
+        return Scan() if isinstance(data, Manifest) and data.events else self
 
     def load(self, data: Manifest | Samples) -> Samples:
         samples = super().load(data)
@@ -61,6 +67,18 @@ class Classify(Task):
 
     def weighted_scores(self, tested: Tested, weights: np.ndarray) -> dict[str, np.ndarray]:
         return metrics.weighted_scores(tested.codes, tested.outputs, weights)
+
+    def scan_threshold(self, trials: Sequence[Tested]) -> float | None:
+        from railfuse.methods.bearing.classes import is_healthy
+        from railfuse.methods.scanning.candidates import best_threshold
+
+        pooled = Tested.pooled(trials)
+        is_fault = ~np.array([*map(is_healthy, pooled.classes)])
+        faulty = is_fault[pooled.codes]
+        if faulty.all() or not faulty.any():
+            return None
+        weight = HEALTHY_WINDOWS * faulty.sum() / (~faulty).sum()
+        return max(best_threshold(pooled.outputs[:, is_fault].sum(axis=1), faulty, faulty.sum(), weight), 0.5)
 
     def predictions(self, tested: Tested) -> pd.DataFrame:
         return probability_table(tested.classes, tested.outputs)

@@ -34,7 +34,7 @@ def white_level_for(brightest: int) -> int:
     return next(level for level in WHITE_LEVELS if brightest <= level)
 
 
-def read_image(path: Path, white_level: int = WHITE_16_BIT) -> Picture:
+def read_image(path: Path, white_level: int = WHITE_16_BIT, shrink: bool = True) -> Picture:
     with Image.open(path) as file:
         pages = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         require(pages == 1, f"{path} holds {pages} pictures; save one per file")
@@ -58,7 +58,7 @@ def read_image(path: Path, white_level: int = WHITE_16_BIT) -> Picture:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     image = image if image.mode == "RGB" else image.convert("RGB")
     scale = (MAX_PIXELS / (image.width * image.height)) ** 0.5
-    if scale < 1:
+    if shrink and scale < 1:
         size = max(int(image.width * scale), 1), max(int(image.height * scale), 1)
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
     return Picture(np.asarray(image), original_size, depth, brightest)

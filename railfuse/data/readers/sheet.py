@@ -89,7 +89,7 @@ class Sheet:
         return cells.map(lambda name: spellings[name.casefold()])
 
 
-def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
+def read_sheet(path: Path, expected: Collection[str], may_be_empty: bool = False) -> Sheet:
     """Read a table whose header is the first row with one of the `expected` names, else the first full row."""
     require(path.is_file(), f"{path} does not exist; check the path")
     suffix = path.suffix.lower()
@@ -100,7 +100,7 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
         too_long = max(len(grid.sheet), grid.text.count("\n")) > MAX_ROWS
         require(not too_long, f"{path} has over {MAX_ROWS:,} rows, the limit; split it")
         rows = list(grid.rows())
-    require(len(rows) > 1, f"{path} has no rows below a header; add a row per recording")
+    require(len(rows) > (0 if may_be_empty else 1), f"{path} has no rows below a header; add a row per recording")
 
     start = _header_place(rows, expected)
     header = _names(path, rows[start][1])
@@ -110,7 +110,7 @@ def read_sheet(path: Path, expected: Collection[str]) -> Sheet:
         for place, unit in enumerate(units[: len(header)]):
             header[place] += f"_{key(unit)}" if key(unit) in ("khz", "km") else ""
     body = [row for row in body if row[1] != rows[start][1]]  # joined files repeat their header
-    require(body, f"{path} has no rows below its header; add a row per recording")
+    require(body or may_be_empty, f"{path} has no rows below its header; add a row per recording")
     for line, cells in body:
         if len(cells) > len(header):
             raise UserError(

@@ -19,6 +19,7 @@ from railfuse.methods.backboned import Backboned
 from railfuse.methods.base import Details
 from railfuse.methods.detection.novelty import Novelty
 from railfuse.methods.impacts import comb_spectra
+from railfuse.methods.scanning.dense import Dense
 from railfuse.methods.speed_check import SpeedCheck, realigned, speed_checks
 from railfuse.protocols.folds import Split, inner_splits, spread_rows
 from railfuse.tags import tagged
@@ -136,6 +137,9 @@ class Auto(Backboned):
 
     def detector_for(self) -> Novelty:
         return Novelty(backbone=self.backbone, seed=self.seed, device=self.device)
+
+    def finder_for(self) -> Dense:
+        return Dense(backbone=self.backbone, seed=self.seed, device=self.device)
 
     def details(self) -> Details:
         return Details(bars=self.shares_)

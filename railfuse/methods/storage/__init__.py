@@ -54,5 +54,19 @@ def load(path: Path, trust: Sequence[str] = ()) -> Any:
         raise UserError(f"{path} is damaged or no railfuse model ({error}); copy it again, or retrain") from error
 
 
+def note_threshold(path: Path, threshold: float) -> None:
+    """It comes from the run's trials, which end after the model is written, and so lies beside the state."""
+    if noted_threshold(path) != threshold:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = file.metadata() | {"threshold": str(threshold)}
+        with replacing(path) as draft:
+            draft.write_bytes(safetensors.numpy.save(safetensors.numpy.load_file(path), header))
+
+
+def noted_threshold(path: Path) -> float | None:
+    with safetensors.safe_open(path, "numpy") as file:
+        return float(file.metadata().get("threshold", 0)) or None
+
+
 def _checksum(state: str, tensors: dict[str, np.ndarray]) -> str:
     return digest(state, {name: digest(values) for name, values in tensors.items()})

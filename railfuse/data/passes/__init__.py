@@ -1,0 +1,1 @@
+"""Long recordings: the files of one pass over a track, joined end to end and aligned between sensors."""

@@ -1,0 +1,136 @@
+"""From a manifest to its passes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from railfuse.data import recordings
+from railfuse.data.manifest import Manifest
+from railfuse.data.metadata import POSITION
+from railfuse.data.passes.aligned import Pass
+from railfuse.data.passes.joining import passes_of
+from railfuse.data.passes.pieces import own_rows, pieces_of
+from railfuse.data.passes.tape import Tape
+from railfuse.data.readers.cells import key
+from railfuse.data.readers.sheet import Sheet
+from railfuse.data.samples import Samples
+from railfuse.data.spec import InputSpec
+from railfuse.errors import counted, listing, require
+
+NOTICEABLE = 0.01  # the share of a sensor's recordings, from which leaving it out is mentioned
+
+
+@dataclass
+class Journey:
+    """All that a manifest of long recordings holds.
+
+    Parameters
+    ----------
+    passes : in the manifest's order.
+    sheet : the manifest.
+    rows : what it says of each file of the leading sensor, with its `row` in the manifest.
+    notes : for the user.
+    is_marked : whether the passes hold their true events.
+    """
+
+    passes: list[Pass]
+    sheet: Sheet
+    rows: Samples
+    notes: list[str] = field(default_factory=list)
+    is_marked: bool = False
+
+    @classmethod
+    def read(
+        cls,
+        dataset: Manifest,
+        spec: InputSpec | None = None,
+        stated: Mapping[str, object] | None = None,
+        position: float | str | None = None,
+    ) -> "Journey":
+        """`spec` is a model's input; without one the recordings are to be trained on.
+
+        `stated` fills the blank cells of some columns, and `position` is that of the first file.
+        """
+        dataset.validate()
+        notes: list[str] = []
+        sheet = dataset.sheet(notes)
+        sheet.cells = sheet.cells.drop(columns=key(dataset.label), errors="ignore")
+        for column, value in (stated or {}).items():
+            given = sheet.cells.get(column)
+            sheet.cells[column] = str(value) if given is None else given.replace("", str(value))
+        if position is not None:
+            require(
+                not sheet.cells.filter(regex=f"^{POSITION}$").size, f"{sheet.path} has positions; leave position= out"
+            )
+            sheet.cells["position"] = [str(position), *[""] * (len(sheet.cells) - 1)]
+        if dataset.events:
+            _drop_file(sheet, dataset.events_file(sheet))
+        dataset = dataset.narrowed(spec, sheet) if spec else dataset
+        with recordings.remembered():
+            columns = dataset.file_columns(sheet)
+            require(columns, f"{sheet.path} names no recordings; give a column of files, as docs/scanning.md shows")
+            columns.sort(key=lambda column: not sheet.cells[column].map(recordings.Recording.names_image).any())
+            names = {key(name): name for name in spec.sensors} if spec else {}
+            read = {
+                names.get(one, one): _sensor(dataset, sheet, one, names.get(one, one), spec, notes) for one in columns
+            }
+        tapes = {name: tape for name, (tape, _) in read.items()}
+        passes = passes_of(tapes)
+        fix = "put them in the same rows, or give each a position, with a speed_kmh or mm_per_pixel"
+        require(passes, f"{sheet.path}: no track is seen by all of {listing(tapes)}; {fix}")
+        _, rows = next(iter(read.values()))
+        return cls(passes, sheet, rows, list(dict.fromkeys([*notes, *_remarks(tapes, passes)])))
+
+    @property
+    def length_m(self) -> float:
+        """NaN where unknown."""
+        return sum(one.length_m for one in self.passes)
+
+    @property
+    def extent(self) -> str:
+        lead = self.passes[0].lead
+        places = sum(one.stop - one.start for one in self.passes)
+        extent = f"{places / lead.rate:,.1f} s" if lead.rate else f"{places:,} pixels"
+        extent += f", {self.length_m:,.1f} m" if self.length_m > 0 else ""
+        passes = counted(len(self.passes), "pass")
+        return f"{extent} in {passes}, from {counted(len(self.rows), 'recording')}"
+
+    def describe(self) -> list[str]:
+        return [f"{self.rows.name}: {self.extent}", *(f"  {note}" for note in self.notes)]
+
+
+def _sensor(
+    dataset: Manifest, sheet: Sheet, column: str, name: str, spec: InputSpec | None, notes: list[str]
+) -> tuple[Tape, Samples]:
+    own = own_rows(sheet, column)
+    places = sheet.cells.index.get_indexer(own.cells.index)
+    rows = dataset.rows(own, [column], False, notes)
+    rows.meta["row"] = places
+    if not spec:  # so that copies are looked for
+        rows.meta["label"] = ""
+    wanted = spec and replace(spec, sensors={name: spec.sensors[name]})
+    recorded = dataset.read(own, [column], rows, wanted, notes, is_strip=True)
+    stream = recorded.streams[name]
+    pieces = pieces_of(recorded, name, places, notes)
+    return Tape(pieces, stream.channels, stream.passband_hz, stream.white_level), recorded.rows
+
+
+def _drop_file(sheet: Sheet, path: Path) -> None:
+    """A list of events that lies in a folder of recordings is none of them."""
+    if sheet.path.is_dir() and path.resolve().is_relative_to(sheet.path.resolve()):
+        name = path.resolve().relative_to(sheet.path.resolve()).as_posix()
+        sheet.cells = sheet.cells[~(sheet.cells == name).any(axis=1)]
+
+
+def _remarks(tapes: Mapping[str, Tape], passes: list[Pass]) -> list[str]:
+    remarks = []
+    for name, tape in tapes.items():
+        used = sum(np.ptp(one.on_tape(name, one.bounds)) for one in passes)
+        if (lost := 1 - used / len(tape)) > NOTICEABLE:
+            remarks.append(f"{name}: {lost:.0%} left out, where another sensor has no recording")
+    lead = next(iter(tapes.values()))
+    if len(passes) == len(lead.pieces) > 1 and not lead.has_scale:
+        remarks.append("no files are joined; a run column, or position with speed_kmh or mm_per_pixel, joins them")
+    return remarks

@@ -1,0 +1,41 @@
+"""Many correlated features as a few that are alike in size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from railfuse.tags import tagged
+
+MOST_AXES = 256
+SHRINKAGE = 1e-3  # of the mean variance, so that an axis with none is not blown up
+
+
+@tagged("whitening")
+@dataclass
+class Whitening:
+    """A projection on the principal axes, each scaled to a variance near 1.
+
+    Parameters
+    ----------
+    mean, axes : (features,) and (features, kept).
+    """
+
+    mean: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, most: int = MOST_AXES) -> "Whitening":
+        """From (samples, features)."""
+        mean = values.mean(axis=0, dtype=np.float32)
+        centred = values - mean
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        spreads = np.sqrt(variances[-most:].clip(min=0) + SHRINKAGE * variances.mean() + 1e-12)
+        return cls(mean, (axes[:, -most:] / spreads).astype(np.float32))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """(..., features) becomes (..., kept), in half precision."""
+        import torch
+
+        flat = torch.tensor(values.reshape(-1, values.shape[-1])).float().numpy()  # numpy's own conversion is slow
+        projected = torch.from_numpy(flat @ self.axes - self.mean @ self.axes)
+        return projected.half().numpy().reshape(*values.shape[:-1], -1)

@@ -1,0 +1,1 @@
+"""Finding events along a pass: with a classifier of clips, with a detector, or having learned from marked stretches."""

@@ -1,0 +1,123 @@
+"""Finding what stands out from the noise, and how far it reaches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import maximum_filter1d
+from scipy.special import ndtri
+
+from railfuse.data.passes.aligned import Pass
+from railfuse.data.samples import Samples
+from railfuse.features.salience import NEIGHBOURS, salience
+from railfuse.methods.bearing.classes import is_healthy
+from railfuse.tags import tagged
+
+# In standard deviations of the noise. Gaussian noise passes 6.5 at one place in ten thousand million.
+LIMIT = 6.5
+FAINT = 4.5
+STRAY = 0.002  # the chance that noise within reach of a mark is taken for its end
+EDGE_SHARE = 0.3  # of a mark's peak, at which it ends
+TELLING = 0.4  # of the strongest band, from which a finer one gives the extent
+# In clips
+REACH = 0.45  # within which peaks are one mark
+SKIRT = 1.0  # within which a far stronger mark hides others
+FAR_STRONGER = 5
+BLOCK_VALUES = 1 << 20
+MOST_LANES = 64
+JUDGED_CLIPS = 32
+ALONE = 1.25  # times anything else in its clip, for a mark to be the one that the clip was cut for
+
+
+class Standing(NamedTuple):
+    """A mark: its first and last place, and its strength in standard deviations of the noise."""
+
+    start: float
+    stop: float
+    strength: float
+
+
+@tagged("clip_marks")
+@dataclass
+class ClipMarks:
+    """Where the training clips have their marks.
+
+    Parameters
+    ----------
+    offset : from the middle of a clip to that of its mark, in clips.
+    """
+
+    offset: float = 0.0
+
+    @classmethod
+    def of(cls, train: Samples) -> "ClipMarks | None":
+        """None where the signals are steady, as a bearing's are, and were not each cut around one mark."""
+        if any(modality.kind == "image" for modality in train.modalities.values()):
+            return cls()
+        faulty = np.flatnonzero(
+            ~train.meta["label"].astype(str).map(is_healthy) & ~train.meta["label"].isin(train.learned)
+        )
+        if train.meta["recording"].duplicated().any() or not len(faulty):
+            return None
+        clips = next(iter(train.modalities.values())).take(faulty)
+        offsets = []
+        for clip in clips.take(np.linspace(0, len(clips) - 1, min(len(clips), JUDGED_CLIPS)).astype(int)):
+            points = clip.shape[1]
+            levels = salience(clip, points, is_picture=False)
+            peak = int(levels.max(axis=0).argmax())
+            mark = _extent(levels, peak, REACH * points)
+            elsewhere = np.abs(np.arange(points) - (mark.start + mark.stop) / 2) > points / 4
+            is_alone = mark.stop - mark.start < points / 2 and mark.strength > ALONE * levels[:, elsewhere].max()
+            offsets.append(
+                (mark.start + mark.stop) / 2 / points - 0.5 if is_alone and mark.strength > FAINT else np.nan
+            )
+        return cls(float(np.nanmedian(offsets))) if np.isfinite(offsets).mean() >= 0.5 else None
+
+
+def standing_out(one: Pass, clip: float) -> Iterator[Standing]:
+    """Along the leading tape. `clip` is a window's usual length in its places."""
+    cell = round(clip)
+    margin = (NEIGHBOURS + 1) * cell
+    block = max(BLOCK_VALUES // min(one.lead.across, MOST_LANES) // cell, 4 * NEIGHBOURS) * cell
+    for start in range(one.start, one.stop, block):
+        first = max(start - margin, one.start)
+        levels = _levels(one, first, min(start + block + margin, one.stop), cell)
+        top = levels.max(axis=0)
+        is_peak = (top >= FAINT) & (top == maximum_filter1d(top, round(2 * REACH * cell) | 1))
+        is_peak &= FAR_STRONGER * top >= maximum_filter1d(top, round(2 * SKIRT * cell) | 1)
+        peaks = np.flatnonzero(is_peak)
+        for peak in peaks[np.diff(peaks, prepend=-np.inf) > REACH * cell]:  # a clipped sensor gives equal peaks
+            if start <= first + peak < start + block:
+                mark = _extent(levels, peak, REACH * cell)
+                yield mark._replace(start=first + mark.start, stop=first + mark.stop)
+
+
+def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
+    """The mark that stands out most between two places of the leading tape."""
+    cell = round(clip)
+    first = max(int(start) - 2 * cell, one.start)
+    levels = _levels(one, first, min(int(stop) + 2 * cell, one.stop), cell)
+    first, levels = int(start), levels[:, int(start) - first : int(np.ceil(stop)) - first]
+    mark = _extent(levels, int(levels.max(axis=0).argmax()), REACH * cell)
+    return mark._replace(start=first + mark.start, stop=first + mark.stop)
+
+
+def _levels(one: Pass, start: int, stop: int, cell: int) -> np.ndarray:
+    values = one.read(one.lead_name, start, stop)
+    if not one.lead.rate:
+        lanes = min(values.shape[1], MOST_LANES)
+        values = np.asarray(Image.fromarray(values).convert("F").resize((lanes, len(values)), Image.Resampling.BOX))
+    return salience(values.T, cell, is_picture=not one.lead.rate)
+
+
+def _extent(levels: np.ndarray, peak: int, reach: float) -> Standing:
+    """By the finest band that shows the mark well, since coarser ones spread it."""
+    first = max(peak - round(reach), 0)
+    near = levels[:, first : peak + round(reach) + 1]
+    tops = near.max(axis=1)
+    band = int(np.argmax(tops >= min(max(TELLING * tops.max(), LIMIT), tops.max())))
+    above_noise = -ndtri(STRAY / 2 / max(near.shape[1] / 2**band, 1))
+    inside = np.flatnonzero(near[band] >= min(max(EDGE_SHARE * tops[band], above_noise), tops[band]))
+    return Standing(first + inside[0], first + inside[-1] + 1, float(levels[:, peak].max()))
