@@ -64,7 +64,9 @@ def derive(modality: "Modality", function: Feature, per_sample: Sequence[str], s
     conditions = {name: modality.conditions[name] for name in per_sample}
     function = _in_force(function)
     compute = partial(_apply, modality, partial(function, **settings), conditions)
-    block_rows = int(np.clip(BLOCK_VALUES // modality.source[0].size, 1, MOST_BLOCK_ROWS))
+    shapes = getattr(modality.source, "shapes", None)
+    sample_values = modality.source[0].size if shapes is None else np.prod(shapes[0])
+    block_rows = int(np.clip(BLOCK_VALUES // sample_values, 1, MOST_BLOCK_ROWS))
     recipe = _recipe(function, settings) if modality.digest else None
     if recipe:
         values = _through_cache(modality, compute, block_rows, digest(modality.digest, recipe, conditions))

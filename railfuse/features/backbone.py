@@ -168,15 +168,27 @@ def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:120]
 
 
-@tagged("backbone_summary")
+@tagged("backbone_summary", version=2)
 def last_layer(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
+    with roughly(device):
+        return exact_last_layer(images, name, weights, device)
+
+
+@tagged("backbone_layers", version=2)
+def many_layers(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
+    with roughly(device):
+        return exact_many_layers(images, name, weights, device)
+
+
+@tagged("backbone_summary")
+def exact_last_layer(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
     """The backbone's own summary of each picture. `weights` only keys the cache."""
     parts = np.array_split(resized(images, SIDE, SIDE, smooth=True), 1 + len(images) // BATCH)
-    return np.concatenate([_layers(part, name, device)[-1][0].cpu().numpy() for part in parts])
+    return np.concatenate([_layers(part, name, device)[-1][0].float().cpu().numpy() for part in parts])
 
 
 @tagged("backbone_layers")
-def many_layers(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
+def exact_many_layers(images: np.ndarray, name: str, weights: str, device: str) -> np.ndarray:
     """Several depths, each pooled in several ways, averaged over the picture and the picture turned about."""
     import torch
 
@@ -195,7 +207,7 @@ def _pooled(token: Any, grid: Any) -> Any:
     """The summary token; the mean, maximum and spread; the oddest tenth, wherever it lies; and two centres."""
     import torch
 
-    token, grid = (torch.nn.functional.layer_norm(values, values.shape[-1:]) for values in (token, grid))
+    token, grid = (torch.nn.functional.layer_norm(values.float(), values.shape[-1:]) for values in (token, grid))
     places = grid.flatten(1, 2)
     height, width = grid.shape[1:3]
     mean = places.mean(1, keepdim=True)

@@ -12,7 +12,7 @@ def _has(capability: str) -> bool:
     import torch
 
     found: dict = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(found.get(capability))
+    return bool(found.get(capability)) and torch.backends.cpu.get_cpu_capability() != "AVX2"  # as when held to that
 
 
 @functools.cache

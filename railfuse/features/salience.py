@@ -6,12 +6,12 @@ A lane is a signal's channel, or a line of pixels along the track.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 OCTAVES = 2  # in each band
 NEIGHBOURS = 15  # cells on either side, from which the noise is taken
 NORMAL_MEDIAN = 0.6745  # of the magnitude of Gaussian noise
-FAINTEST = 0.02  # of a band's mean magnitude, for a sensor so clean that it mostly reads one value
+FAINTEST = 0.02  # of a band's mean magnitude nearby, for a sensor so clean that it mostly reads one value
 FAINTEST_GREY = 0.25
 JUDGED = 128  # places of a cell
 
@@ -43,11 +43,12 @@ def salience(values: np.ndarray, cell: int, is_picture: bool) -> np.ndarray:
         size = np.abs(band)
         by_cell = size[:, : cells * cell].reshape(len(size), cells, cell)[..., :: max(cell // JUDGED, 1)]
         own = np.median(by_cell, axis=2) / NORMAL_MEDIAN
-        floor = FAINTEST * size.mean() + (FAINTEST_GREY if is_picture else 1e-20)
-        around = median_filter(own, (1, min(2 * NEIGHBOURS + 1, cells)), mode="mirror") + floor
+        reach = min(2 * NEIGHBOURS + 1, cells)
+        floor = FAINTEST * uniform_filter1d(by_cell.mean(axis=2), reach) + (FAINTEST_GREY if is_picture else 1e-20)
+        around = np.maximum(median_filter(own, (1, reach), mode="mirror"), floor)
         if is_picture:  # a dark lane is quiet, and no more telling for that
             around = np.maximum(around, np.median(around, axis=0))
         if louder is None:  # an event hardly moves the finest band's median, so that shows where the noise has risen
-            louder = np.median(own / around, axis=0).clip(min=1)
+            louder = maximum_filter1d(np.median(own / around, axis=0), 3).clip(min=1)
         rows.append((size / (around * louder).astype(np.float32)[:, owners]).max(axis=0))
     return np.array(rows)

@@ -22,7 +22,7 @@ MOST_DRAWN = 5000
 MANY_POINTS = 2000  # from which the overview's are drawn as one picture
 OVERVIEW = "Each event at its confidence, as long as it is. Grey: the track that was scanned. Dotted: the threshold."
 UNFAMILIAR = "Unlike anything in training: do not rely on its class."
-CORRECTING = "Correct events.csv in a spreadsheet, and `railfuse train dataset.events=` learns from it."
+CORRECTING = "Correct events.csv in a spreadsheet, and give it to railfuse train as dataset.events= to learn from it."
 
 
 @dataclass

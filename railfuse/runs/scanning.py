@@ -14,6 +14,7 @@ from railfuse.data.passes.aligned import Pass
 from railfuse.data.passes.events import as_written, marked
 from railfuse.data.passes.pieces import RUN, SCALE
 from railfuse.data.passes.reading import Journey
+from railfuse.data.samples import Samples
 from railfuse.data.unlabelled import Unlabelled
 from railfuse.errors import listing, require, suggest
 from railfuse.methods.bearing.classes import is_healthy
@@ -150,8 +151,12 @@ class Scanner:
             return table
         finder = self.finder
         centres = finder.centres(one, found.spans) if isinstance(finder, ClipFinder) else found.spans.mean(axis=1)
-        strangeness = judged(self.model.strangeness, finder.framing_, one, centres) if len(found) else np.empty(0)
-        return table.assign(label_confidence=found.shares.max(axis=1).round(DECIMALS), unfamiliar=strangeness > 1)
+        is_strange = judged(self._is_strange, finder.framing_, one, centres) if len(found) else np.empty(0, bool)
+        return table.assign(label_confidence=found.shares.max(axis=1).round(DECIMALS), unfamiliar=is_strange)
+
+    def _is_strange(self, windows: Samples) -> np.ndarray:
+        marks = self.model.marks or ClipMarks()
+        return (self.model.strangeness(windows) > 1) | marks.are_outsize(next(iter(windows.modalities.values())))
 
     def _knows(self, journey: Journey, column: str) -> bool:
         known = (one.lead.positions[-1] if column == "position" else one.length_m for one in journey.passes)

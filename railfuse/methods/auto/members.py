@@ -16,6 +16,7 @@ from railfuse.tags import tagged
 
 MOST_ROWS = 4000  # per tree or kernel, which keeps the cost linear in the samples
 MOST_BAGS = 1500
+TREES_A_NETWORK = 70  # so that judging takes one network, and the final fit three
 TRIED_SHARE = 0.3  # of the features, at each split of a tree
 MOST_TRIED = 200
 # A family is calibrated as a whole on held-out groups, so a member must be equally bold when judged and when refitted.
@@ -51,7 +52,7 @@ class Member:
             shares = sum(tree.tree_.compute_feature_importances() for tree in forest.estimators_)
         elif self.learner == "attention":
             rows = spread_rows(codes, MOST_BAGS, seed)
-            self.model_ = Attention().fit(features[rows], codes[rows], seed)
+            self.model_ = Attention(-(-trees // TREES_A_NETWORK)).fit(features[rows], codes[rows], seed)
             shares = np.ones(count)
         elif self.scale_:
             rows = spread_rows(codes, MOST_ROWS, seed)

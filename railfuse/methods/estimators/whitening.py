@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 
 from railfuse.tags import tagged
 
@@ -24,13 +25,16 @@ class Whitening:
     axes: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, most: int = MOST_AXES) -> "Whitening":
-        """From (samples, features)."""
+    def of(cls, values: np.ndarray, most: int = MOST_AXES, evenness: float = 1) -> "Whitening":
+        """From (samples, features). With an `evenness` of 0 the axes keep their relative sizes."""
         mean = values.mean(axis=0, dtype=np.float32)
         centred = values - mean
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        spreads = np.sqrt(variances[-most:].clip(min=0) + SHRINKAGE * variances.mean() + 1e-12)
-        return cls(mean, (axes[:, -most:] / spreads).astype(np.float32))
+        covariance = centred.T @ centred / len(centred)
+        count = len(covariance)
+        variances, axes = scipy.linalg.eigh(covariance, subset_by_index=(max(count - most, 0), count - 1))
+        spreads = np.sqrt(variances.clip(min=0) + SHRINKAGE * covariance.diagonal().mean() + 1e-12)
+        scales = spreads**-evenness / np.sqrt(np.mean(spreads ** (2 - 2 * evenness)))
+        return cls(mean, (axes * scales).astype(np.float32))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(..., features) becomes (..., kept), in half precision."""

@@ -108,8 +108,7 @@ class ClipFinder:
         [explanation] = self.method.explain(self.framing_.cut(one, centre))
         if one.lead_name not in explanation.heat:
             return by_salience(self.framing_)(one, start, stop)
-        frame = self.framing_.frames[one.lead_name]
-        is_turned = one.lead.pieces[0].is_turned if frame.is_turned is None else frame.is_turned
+        is_turned = self.framing_.frames[one.lead_name].turns(one.lead)
         first, last = self.framing_.spans(one, centre)[0]
         heat = Image.fromarray(explanation.heat[one.lead_name].max(axis=0 if is_turned else 1)[None].astype(np.float32))
         profile = np.asarray(heat.resize((last - first, 1), Image.Resampling.BILINEAR))[0]

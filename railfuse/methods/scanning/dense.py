@@ -175,7 +175,7 @@ class Dense(Backboned, Finder):
         """(tiles, steps, lanes, features)."""
         if tiles.kind == "signal":
             return tiles.uncached().derive(signal_steps, steps=STEPS)
-        lanes = int(tiles.source[tiles.rows[0]].shape[1]) // PATCH
+        lanes = int(tiles.sizes()[0, 1]) // PATCH
         return self.embed(tiles, strip_patches, steps=STEPS, lanes=lanes)
 
     def _outputs(self, tiles: Samples) -> np.ndarray:

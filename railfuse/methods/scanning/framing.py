@@ -66,8 +66,16 @@ class Frame:
             return to_length(values.T, self.along)
         if values.shape[:2] != (self.along, self.across):
             values = np.asarray(Image.fromarray(values).resize((self.across, self.along), Image.Resampling.BICUBIC))
-        is_turned = tape.pieces[0].is_turned if self.is_turned is None else self.is_turned
-        return np.ascontiguousarray(values.swapaxes(0, 1) if is_turned else values)
+        return np.ascontiguousarray(values.swapaxes(0, 1) if self.turns(tape) else values)
+
+    def turns(self, tape: Tape) -> bool:
+        return tape.pieces[0].is_turned if self.is_turned is None else self.is_turned
+
+    def shape(self, tape: Tape) -> tuple[int, ...]:
+        """Of a sample."""
+        if not self.across:
+            return tape.across, self.along
+        return (self.across, self.along, 3) if self.turns(tape) else (self.along, self.across, 3)
 
 
 @dataclass
@@ -87,6 +95,10 @@ class Cuts:
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    @property
+    def shapes(self) -> np.ndarray:
+        return np.tile(self.frame.shape(self.one.tapes[self.name]), (len(self), 1))
 
     def __getitem__(self, row: int) -> np.ndarray:
         return self.frame.fitted(self.one.read(self.name, *self.spans[row]), self.one.tapes[self.name])

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from railfuse.features.precision import has_bfloat16
+
 HIDDEN = 64
 DILATIONS = (1, 2, 4)
 INPUT_DROPOUT = 0.2
@@ -62,9 +64,9 @@ class Head(nn.Module):
         pooled = []
         for layer, values in zip(self.sensors, inputs, strict=True):
             kept = F.dropout(values.new_ones(len(values), 1, 1, values.shape[3]), INPUT_DROPOUT, self.training)
-            lanes = layer(values * kept)
-            heard = F.dropout(values.new_ones(len(values), 1, 1), SENSOR_DROPOUT, self.training and len(inputs) > 1)
-            pooled += [heard * lanes.amax(dim=2), heard * lanes.relu().mean(dim=2)]
+            lanes = F.linear(values * kept, layer.weight.to(values.dtype)).float() + layer.bias  # type: ignore[arg-type, operator]
+            heard = F.dropout(lanes.new_ones(len(values), 1, 1), SENSOR_DROPOUT, self.training and len(inputs) > 1)
+            pooled += [heard * lanes.max(dim=2).values, heard * lanes.relu().mean(dim=2)]
         hidden = F.gelu(self.joint(F.dropout(torch.cat(pooled, dim=2).mT, DROPOUT, self.training)))
         for layer in self.along:
             hidden = hidden + F.gelu(layer(hidden))
@@ -76,6 +78,8 @@ def trained(inputs: list[np.ndarray], targets: Targets, classes: int, seed: int,
     rng = np.random.default_rng(seed)
     tiles = len(targets.covered)
     steps = int(np.clip(EPOCHS * tiles / BATCH, *STEPS))
+    kind = torch.bfloat16 if has_bfloat16(device) else torch.float32
+    tensors = [torch.from_numpy(values).to(device) for values in inputs]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         head = Head([values.shape[3] for values in inputs], classes).to(device)
@@ -83,7 +87,7 @@ def trained(inputs: list[np.ndarray], targets: Targets, classes: int, seed: int,
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps, pct_start=0.15)
         for step in range(steps):
             rows = rng.integers(tiles, size=BATCH)
-            batch = [torch.from_numpy(values[rows]).to(device).float() for values in inputs]
+            batch = [values.index_select(0, torch.from_numpy(rows).to(device)).to(kind) for values in tensors]
             outputs = _backwards(head, batch) if may_flip and step % 2 else head(batch)
             optimiser.zero_grad()
             _loss(outputs, *(torch.from_numpy(part[rows]).to(device) for part in targets)).backward()

@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.ndimage import maximum_filter1d
 from scipy.special import ndtri
 
+from railfuse.data.modality import Modality
 from railfuse.data.passes.aligned import Pass
 from railfuse.data.samples import Samples
 from railfuse.features.salience import NEIGHBOURS, salience
@@ -28,6 +29,7 @@ FAR_STRONGER = 5
 BLOCK_VALUES = 1 << 20
 MOST_LANES = 64
 JUDGED_CLIPS = 32
+OUTSIZE = 1.25
 ALONE = 1.25  # times anything else in its clip, for a mark to be the one that the clip was cut for
 
 
@@ -47,9 +49,15 @@ class ClipMarks:
     Parameters
     ----------
     offset : from the middle of a clip to that of its mark, in clips.
+    highest : the greatest span of a signal's values in a clip.
     """
 
     offset: float = 0.0
+    highest: float = np.inf
+
+    def are_outsize(self, clips: Modality) -> np.ndarray:
+        """(clips,). A joint has the shape of a defect, and many times its size."""
+        return np.array([clips.kind == "signal" and _height(clip) > OUTSIZE * self.highest for clip in clips])
 
     @classmethod
     def of(cls, train: Samples) -> "ClipMarks | None":
@@ -73,7 +81,13 @@ class ClipMarks:
             offsets.append(
                 (mark.start + mark.stop) / 2 / points - 0.5 if is_alone and mark.strength > FAINT else np.nan
             )
-        return cls(float(np.nanmedian(offsets))) if np.isfinite(offsets).mean() >= 0.5 else None
+        if np.isfinite(offsets).mean() < 0.5:
+            return None
+        return cls(float(np.nanmedian(offsets)), max(map(_height, clips)))
+
+
+def _height(clip: np.ndarray) -> float:
+    return float(np.ptp(clip, axis=1).max())
 
 
 def standing_out(one: Pass, clip: float) -> Iterator[Standing]:
