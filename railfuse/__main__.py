@@ -1,6 +1,6 @@
 import sys
 
-from railfuse.cli import main
+from railfuse.cli import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

@@ -1,6 +1,7 @@
 """The `railfuse` command."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -8,6 +9,7 @@ import sys
 from railfuse.commands.usage import COMMANDS, usage
 from railfuse.errors import OwnCodeError, UserError, suggest
 
+YOUNG_OBJECTS = 100_000
 FIXES = {
     errno.ENOSPC: "free some space and run the same command again",
     errno.EDQUOT: "free some space and run the same command again",
@@ -51,6 +53,14 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail(f"interrupted; {RESUMING.get(name, 'nothing was written, so run the command again')}", 130)
     return 0
+
+
+def command() -> int:
+    """`main` as a process. Libraries make a million objects that live to its end, so the collector seldom looks."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    code = main()
+    gc.freeze()  # or the interpreter would go through them all once more as it ends
+    return code
 
 
 def _fail(message: str, code: int) -> int:

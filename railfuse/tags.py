@@ -17,7 +17,7 @@ class Tag(NamedTuple):
 
 
 _bearers: dict[str, dict[int, Any]] = {}
-_tags: dict[Any, Tag] = {}
+_tags: dict[int, Tag] = {}  # by id, which lasts since every bearer is held
 
 
 def tagged(name: str, version: int = 1) -> Callable[[Thing], Thing]:
@@ -30,7 +30,7 @@ def tagged(name: str, version: int = 1) -> Callable[[Thing], Thing]:
 
     def register(thing: Thing) -> Thing:
         _bearers.setdefault(name, {})[version] = thing
-        _tags[thing] = Tag(name, version)
+        _tags[id(thing)] = Tag(name, version)
         return thing
 
     return register
@@ -38,7 +38,7 @@ def tagged(name: str, version: int = 1) -> Callable[[Thing], Thing]:
 
 def tag_of(thing: Any) -> Tag | None:
     """A subclass or a wrapper does not inherit a tag."""
-    return next((tag for bearer, tag in _tags.items() if bearer is thing), None)
+    return _tags.get(id(thing))
 
 
 def bearers(name: str) -> dict[int, Any]:

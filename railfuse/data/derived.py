@@ -28,6 +28,17 @@ FOREVER = -1
 
 _versions: ContextVar[dict[str, int] | None] = ContextVar("versions", default=None)
 _watched: ContextVar[list[tuple[str, np.ndarray]] | None] = ContextVar("watched", default=None)
+_remembered: ContextVar[dict[Any, tuple[Any, np.ndarray]] | None] = ContextVar("remembered", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Within this, a tagged feature of the same samples is worked out once, however many parts of a model ask."""
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
 
 
 @contextmanager
@@ -63,20 +74,34 @@ def derive(modality: "Modality", function: Feature, per_sample: Sequence[str], s
             raise NotApplicable(f"needs each recording's {name}; add that column to the manifest")
     conditions = {name: modality.conditions[name] for name in per_sample}
     function = _in_force(function)
+    tag = tags.tag_of(function)
+    memory = _remembered.get()
+    if memory is None or tag is None:
+        values = _computed(modality, function, conditions, settings)
+    else:
+        # A stretched source is made anew for each asker, from the same one.
+        origin = getattr(modality.source, "identity", (modality.source, ""))
+        key = id(origin[0]), tag, digest(origin[1], modality.rows, conditions, settings)
+        if key not in memory:
+            memory[key] = origin, _computed(modality, function, conditions, settings)  # held, to keep its id
+        values = memory[key][1].copy()
+    if (watched := _watched.get()) is not None:
+        watched.append((tag.name if tag else getattr(function, "__name__", "feature"), values.copy()))
+    return values
+
+
+def _computed(
+    modality: "Modality", function: Feature, conditions: dict[str, np.ndarray], settings: dict[str, Any]
+) -> np.ndarray:
     compute = partial(_apply, modality, partial(function, **settings), conditions)
     shapes = getattr(modality.source, "shapes", None)
     sample_values = modality.source[0].size if shapes is None else np.prod(shapes[0])
     block_rows = int(np.clip(BLOCK_VALUES // sample_values, 1, MOST_BLOCK_ROWS))
     recipe = _recipe(function, settings) if modality.digest else None
     if recipe:
-        values = _through_cache(modality, compute, block_rows, digest(modality.digest, recipe, conditions))
-    else:
-        starts = range(0, len(modality), block_rows)
-        values = np.concatenate([compute(modality.rows[start : start + block_rows]) for start in starts])
-    if (watched := _watched.get()) is not None:
-        tag = tags.tag_of(function)
-        watched.append((tag.name if tag else getattr(function, "__name__", "feature"), values.copy()))
-    return values
+        return _through_cache(modality, compute, block_rows, digest(modality.digest, recipe, conditions))
+    starts = range(0, len(modality), block_rows)
+    return np.concatenate([compute(modality.rows[start : start + block_rows]) for start in starts])
 
 
 def _in_force(function: Feature) -> Feature:

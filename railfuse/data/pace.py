@@ -28,6 +28,10 @@ class Stretched:
     source: Source
     shapes: np.ndarray
 
+    @property
+    def identity(self) -> tuple[Source, np.ndarray]:
+        return self.source, self.shapes
+
     def __len__(self) -> int:
         return len(self.source)
 

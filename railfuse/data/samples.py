@@ -145,7 +145,7 @@ class Samples:
         return replace(self, modalities={name: self.modalities[name] for name in names})
 
     def without_labels(self) -> "Samples":
-        return replace(self, meta=self.meta.drop(columns="label", errors="ignore"), metadata=None)
+        return replace(self, meta=self.meta.drop(columns="label") if "label" in self.meta else self.meta, metadata=None)
 
     def with_present_classes(self) -> "Samples":
         """With `codes` running over only the classes that have a sample here."""

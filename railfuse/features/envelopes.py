@@ -4,6 +4,7 @@ Each is a prominence: log power over its own running mean. That takes out the se
 specimen's resonances, and leaves the lines.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -25,6 +26,7 @@ def prominence(power: np.ndarray) -> np.ndarray:
     return levels - uniform_filter1d(levels, BACKGROUND_BINS, axis=-1)
 
 
+@functools.lru_cache(maxsize=64)
 def geometric_edges(count: int, step: float) -> np.ndarray:
     """The starts of runs of bins, each `step` of its frequency wide, which absorb a small change of speed."""
     edges = [2.0]

@@ -1,5 +1,7 @@
 """Spectral building blocks. Signals are (..., points), and time is the last axis."""
 
+import functools
+
 import numpy as np
 import scipy.fft
 
@@ -17,7 +19,7 @@ def centred(signals: np.ndarray) -> np.ndarray:
 
 def power(signals: np.ndarray, points: int | None = None) -> np.ndarray:
     """Hann-windowed power per bin, scaled so that white noise reads the same at any length."""
-    window = np.hanning(signals.shape[-1] + 2)[1:-1].astype(np.float32)
+    window = hann(signals.shape[-1])
     spectrum = scipy.fft.rfft(signals * (window / np.linalg.norm(window)), points)
     return spectrum.real**2 + spectrum.imag**2
 
@@ -35,14 +37,31 @@ def warped(count: int, warp: float) -> np.ndarray:
 
 def bands(spectra: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Triangular averages around `centres`, given as shares of the last axis. Narrow ones interpolate."""
-    places = centres * (spectra.shape[-1] - 1)
+    return spectra @ _triangles(spectra.shape[-1], tuple(centres), spectra.dtype)
+
+
+@functools.lru_cache(maxsize=16)
+def _triangles(bins: int, centres: tuple[float, ...], kind: np.dtype) -> np.ndarray:
+    places = np.array(centres) * (bins - 1)
     widths = np.maximum(np.gradient(places), 1)
-    weights = np.maximum(1 - np.abs(np.arange(spectra.shape[-1])[:, None] - places) / widths, 0)
-    return spectra @ (weights / weights.sum(axis=0)).astype(spectra.dtype)
+    weights = np.zeros((bins, len(places)), kind)
+    for band, (place, width) in enumerate(zip(places, widths, strict=True)):
+        near = np.arange(max(int(place - width), 0), min(int(place + width) + 1, bins))
+        heights = np.maximum(1 - np.abs(near - place) / width, 0)
+        weights[near, band] = heights / heights.sum()
+    return weights
+
+
+@functools.lru_cache(maxsize=64)
+def hann(points: int) -> np.ndarray:
+    """Without its zeros at both ends."""
+    return np.hanning(points + 2)[1:-1].astype(np.float32)
 
 
 def frames(signals: np.ndarray, length: int, count: int) -> np.ndarray:
     """`count` evenly placed frames from the first point to the last: (..., count, length)."""
+    if count == 1:
+        return signals[..., None, :length].copy()
     starts = np.linspace(0, signals.shape[-1] - length, count).round().astype(int)
     return np.lib.stride_tricks.sliding_window_view(signals, length, axis=-1)[..., starts, :]
 

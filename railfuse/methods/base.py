@@ -1,14 +1,14 @@
 """The contract that every method keeps."""
 
 import copy
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from railfuse.arguments import default_arguments
+from railfuse.arguments import default_arguments, require_settings
 from railfuse.data.derived import at_versions
 from railfuse.data.pace import Pace
 from railfuse.data.samples import Kind, Samples
@@ -35,7 +35,7 @@ class Details:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Method(BaseEstimator):
+class Method:
     """From samples to class probabilities. A subclass supplies `_fit` and `_predict_proba`.
 
     Its fields are its settings, and what it learns goes into attributes that end in an underscore.
@@ -197,6 +197,23 @@ class Method(BaseEstimator):
             self.backbone = backbone
 
     # Settings
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """As scikit-learn's `clone` needs it. Its base class is not used, since importing that takes half a second."""
+        parameters = inspect.signature(type(self)).parameters
+        return {name: getattr(self, name) for name, one in parameters.items() if one.kind != one.VAR_KEYWORD}
+
+    def set_params(self, **settings: Any) -> Self:
+        require_settings(type(self).__name__, settings, self.get_params())
+        vars(self).update(settings)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = default_arguments(type(self))
+        changed = {
+            name: repr(value) for name, value in self.get_params().items() if repr(value) != repr(defaults.get(name))
+        }
+        return f"{type(self).__name__}({', '.join(map('='.join, changed.items()))})"
 
     def definition(self) -> Any:
         """The class or function that says what this method is."""

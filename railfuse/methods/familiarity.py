@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from railfuse.data.samples import Modality
 from railfuse.features.pictures import picture_statistics
@@ -43,7 +43,7 @@ class Familiarity:
         same_group = groups[kept, None] == groups[kept]
         if same_group.all():  # then only the sample itself is left out
             same_group = np.eye(len(kept), dtype=bool)
-        distances = cdist(references, references)
+        distances = scipy.spatial.distance.cdist(references, references)
         distances[same_group] = np.inf
         farthest = float(np.quantile(distances.min(axis=1), quantile))
         return cls(scale, references, farthest + LEAST_REACH)
@@ -51,7 +51,10 @@ class Familiarity:
     def strangeness(self, modality: Modality) -> np.ndarray:
         """(samples,). Above 1, one lies beyond the reach of the training data."""
         parts = np.array_split(self.scale(_outline(modality)), 1 + len(modality) // ROWS_AT_ONCE)
-        return np.concatenate([cdist(part, self.references).min(axis=1) for part in parts]) / self.reach
+        return (
+            np.concatenate([scipy.spatial.distance.cdist(part, self.references).min(axis=1) for part in parts])
+            / self.reach
+        )
 
 
 def _outline(modality: Modality) -> np.ndarray:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from railfuse.data.derived import at_versions
+from railfuse.data.derived import at_versions, remembering
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError, listing, require
 from railfuse.files import replacing
@@ -137,6 +137,7 @@ class Model:
         return model
 
     def _answered(self) -> Probe | None:
+        @remembering()
         def answer(samples: Samples) -> np.ndarray:
             self.strangeness(samples)
             self.apparent_speeds(samples)

@@ -57,7 +57,10 @@ class SpeedCheck:
     def speeds(self, signal: Modality, pace: Pace | None, tolerated: int, reach: int) -> np.ndarray:
         """(samples,): each one's speed over the one that the model takes it for. It is 1 unless it clearly differs."""
         shifts = np.arange(-reach, reach + 1)
-        profiles = np.pad(_profiles(comb_spectra(signal, pace)), [(0, 0), (reach, reach)])
+        profiles = _profiles(comb_spectra(signal, pace))
+        if not profiles.any():
+            return np.ones(len(profiles))
+        profiles = np.pad(profiles, [(0, 0), (reach, reach)])
         shifted = np.lib.stride_tricks.sliding_window_view(profiles, self.references.shape[1], axis=1)
         matches = np.array([(shifted[:, place] @ self.references.T).max(axis=1) for place in range(len(shifts))])
         usual = matches[np.abs(shifts) <= tolerated].max(axis=0)

@@ -4,6 +4,7 @@ import os
 import warnings
 
 from railfuse.errors import UserError
+from railfuse.runs.pool import worker_number
 
 
 def lists_a_gpu() -> bool:
@@ -22,7 +23,26 @@ def choose_device(wanted: str) -> str:
     problem = _problem_with(device) if lists_a_gpu() else "torch finds no GPU"
     if problem and wanted != "auto":
         raise UserError(f"device={wanted} is not on this machine or does not work ({problem}); use device=auto or cpu")
-    return "cpu" if problem else device
+    if problem:
+        return "cpu"
+    _make_repeatable()
+    return device
+
+
+def cards() -> int:
+    import torch
+
+    return torch.cuda.device_count() if lists_a_gpu() else 0
+
+
+def _make_repeatable() -> None:
+    """A seed must repeat exactly, and a prediction must not depend on the batch, as it would under TF32."""
+    import torch
+
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.backends.cudnn.benchmark = False
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = False
 
 
 def _problem_with(device: str) -> str:
@@ -31,6 +51,9 @@ def _problem_with(device: str) -> str:
 
     try:
         with warnings.catch_warnings(action="ignore"):
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # read when CUDA starts
+            if device == "cuda":  # with no card named, the workers take one each in turn
+                torch.cuda.set_device(worker_number() % cards())
             torch.ones(2, device=device).sum().item()
     except (RuntimeError, AssertionError) as error:
         return str(error).strip().partition("\n")[0][:120]

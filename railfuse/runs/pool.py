@@ -21,6 +21,12 @@ WORKER_BYTES = 1 << 30
 TICK_S = 0.5
 KILLED = Failure("its worker was killed, perhaps for lack of memory; use less data or a larger machine")
 _tasks: Sequence[Callable[[], Any]] = ()
+_number = 0
+
+
+def worker_number() -> int:
+    """From 0, within its pool."""
+    return _number
 
 
 def default_jobs() -> int:
@@ -37,7 +43,9 @@ def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[
     can_fork = sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, context, _start, (tasks if can_fork else cloudpickle.dumps(tasks),))
+    pool = ProcessPoolExecutor(
+        jobs, context, _start, (tasks if can_fork else cloudpickle.dumps(tasks), context.Value("i"))
+    )
     try:
         yield lambda place: pool.submit(_call, place)
     except BaseException:
@@ -73,9 +81,12 @@ def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, listener: Listener) -
                 listener.note(f"A worker was killed, perhaps for lack of memory. Going on with jobs={jobs}.")
 
 
-def _start(tasks: Sequence[Callable[[], Any]] | bytes) -> None:
+def _start(tasks: Sequence[Callable[[], Any]] | bytes, started: Any) -> None:
     """A worker that was not forked gets its tasks through cloudpickle, which also carries a notebook's classes."""
-    global _tasks
+    global _tasks, _number
+    with started.get_lock():
+        _number = started.value
+        started.value += 1
     os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that a task loads later
     _tasks = cloudpickle.loads(tasks) if isinstance(tasks, bytes) else tasks
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means

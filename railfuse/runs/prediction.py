@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from railfuse.data.derived import remembering
 from railfuse.data.manifest import Manifest
 from railfuse.data.metadata import machines_of
 from railfuse.data.samples import Samples
@@ -22,7 +23,7 @@ from railfuse.protocols.later import dates_of
 from railfuse.results.records import WHOLE, Outcome
 from railfuse.runs.alarms import persisting
 from railfuse.runs.store import MODEL, Run
-from railfuse.tasks.classify import probability_table
+from railfuse.tasks.classify import probability_columns, probability_table
 
 if TYPE_CHECKING:
     from railfuse.runs.scanning import Scanned
@@ -75,6 +76,7 @@ class Predictor:
         """A manifest, a folder or one recording, resampled and cut as the training data was."""
         return Unlabelled(path=path, rate=rate, spec=self.inputs).load(labelled=False, spec=self.inputs)
 
+    @remembering()
     def predict(self, source: str | Path | Samples, rate: float | None = None) -> Prediction:
         """`rate` is in Hz, for files that state none. Input that the model cannot judge raises `UserError`."""
         self.require_clips()
@@ -85,8 +87,8 @@ class Predictor:
         is_strange = np.median([model.strangeness(samples) for model in self.models], axis=0) > 1
         speeds = self.models[0].apparent_speeds(samples)
         is_strange |= speeds != 1
-        named = samples.meta[["sample", "recording", "group"]]
-        windows = named.join(probability_table(self.classes, probabilities))
+        named = {name: samples.meta[name].array for name in ("sample", "recording", "group")}
+        windows = pd.DataFrame(named | probability_columns(self.classes, probabilities))
         verdicts = self._verdicts(named, probabilities, is_strange)
         return Prediction(windows, verdicts, partial(_classifiers_page, samples, windows, verdicts, speeds))
 
@@ -97,18 +99,15 @@ class Predictor:
         scanner = Scanner(self.models[0], **settings)
         return scanner.scan(scanner.read(source))
 
-    def _verdicts(self, named: pd.DataFrame, probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
-        by_recording = named.assign(is_strange=is_strange).groupby("recording", sort=False)
-        means = pd.DataFrame(probabilities).groupby(named["recording"], sort=False).mean().to_numpy()
-        pooled = probability_table(self.classes, means)
-        verdicts = by_recording["group"].first().reset_index()
-        verdicts["predicted"] = pooled.pop("predicted")
-        verdicts["confidence"] = means.max(axis=1)
-        strange_share = by_recording["is_strange"].mean().to_numpy()
-        verdicts["unfamiliar"] = strange_share >= 0.5
-        verdicts["samples"] = by_recording.size().to_numpy()
-        verdicts["unfamiliar_share"] = strange_share
-        return verdicts.join(pooled)
+    def _verdicts(self, named: dict[str, Any], probabilities: np.ndarray, is_strange: np.ndarray) -> pd.DataFrame:
+        owners, recordings = pd.factorize(named["recording"])
+        _, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
+        means = np.column_stack([np.bincount(owners, column) / counts for column in probabilities.T])
+        strange_share = np.bincount(owners, is_strange) / counts
+        pooled = probability_columns(self.classes, means)
+        about = {"recording": recordings, "group": named["group"][firsts], "predicted": pooled.pop("predicted")}
+        sureness = {"confidence": means.max(axis=1), "unfamiliar": strange_share >= 0.5}
+        return pd.DataFrame(about | sureness | {"samples": counts, "unfamiliar_share": strange_share} | pooled)
 
 
 def _detection(alarm: Alarm, samples: Samples) -> Prediction:

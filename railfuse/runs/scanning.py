@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from railfuse.data.derived import remembering
 from railfuse.data.labels import meaning
 from railfuse.data.manifest import Manifest
 from railfuse.data.passes.aligned import Pass
 from railfuse.data.passes.events import as_written, marked
-from railfuse.data.passes.pieces import RUN, SCALE
+from railfuse.data.passes.pieces import JOINED, RUN, SCALE
 from railfuse.data.passes.reading import Journey
 from railfuse.data.samples import Samples
 from railfuse.data.unlabelled import Unlabelled
@@ -111,7 +112,7 @@ class Scanner:
         spec = self.model.method.inputs_
         dataset = source if isinstance(source, Manifest) else Unlabelled(path=source, spec=spec, events=self.events)
         dataset = replace(dataset, rate=self.rate or dataset.rate, events=self.events or dataset.events)
-        stated = {"speed_kmh": self.speed_kmh, SCALE: self.mm_per_pixel, RUN: "one" if self.join else None}
+        stated = {"speed_kmh": self.speed_kmh, SCALE: self.mm_per_pixel, RUN: JOINED if self.join else None}
         journey = Journey.read(dataset, spec, {name: value for name, value in stated.items() if value}, self.position)
         if dataset.events:
             journey.passes = marked(journey.passes, dataset.events_file(journey.sheet), journey.notes)
@@ -154,6 +155,7 @@ class Scanner:
         is_strange = judged(self._is_strange, finder.framing_, one, centres) if len(found) else np.empty(0, bool)
         return table.assign(label_confidence=found.shares.max(axis=1).round(DECIMALS), unfamiliar=is_strange)
 
+    @remembering()
     def _is_strange(self, windows: Samples) -> np.ndarray:
         marks = self.model.marks or ClipMarks()
         return (self.model.strangeness(windows) > 1) | marks.are_outsize(next(iter(windows.modalities.values())))

@@ -25,7 +25,7 @@ from railfuse.runs.trial import attempt, fit_model, run_trial
 
 Work = Callable[[], Any]
 Launcher = Callable[[Path, Sequence[Work]], Iterator[tuple[int, Any]]]  # in a run's folder; gives places and results
-GPU_JOBS = 4  # each worker holds a CUDA context
+GPU_JOBS = 4  # on a card, since each worker holds a CUDA context
 TABLES = ("results.csv", "predictions.csv", "splits.csv", "summary.csv", "classes.csv")
 VIEWS = (*TABLES, "summary.md", "summary.tex", "report.html")
 OF_THE_MODEL = (
@@ -92,7 +92,8 @@ class Sweep:
                 wanted.add(one.device)
         chosen = [] if self.launcher else [self._try_device(device) for device in sorted(wanted)]
         if not self.jobs:
-            self.jobs = pool.default_jobs() if set(chosen) <= {"cpu"} else min(pool.default_jobs(), GPU_JOBS)
+            cards = max(devices.cards(), 1) if "cuda" in chosen else 1
+            self.jobs = min(pool.default_jobs(), GPU_JOBS * cards) if set(chosen) - {"cpu"} else pool.default_jobs()
 
     def _try_device(self, wanted: str) -> str:
         if wanted == "cpu" or not devices.lists_a_gpu():

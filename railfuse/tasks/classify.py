@@ -106,6 +106,9 @@ class Classify(Task):
 
 def probability_table(classes: Sequence[str], probabilities: np.ndarray) -> pd.DataFrame:
     """`predicted`, and `p_<class>` for each class."""
-    table = pd.DataFrame(probabilities, columns=classes).add_prefix("p_")
-    table.insert(0, "predicted", np.array(classes)[probabilities.argmax(axis=1)])
-    return table
+    return pd.DataFrame(probability_columns(classes, probabilities))
+
+
+def probability_columns(classes: Sequence[str], probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    by_class = {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
+    return {"predicted": np.array(classes)[probabilities.argmax(axis=1)], **by_class}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.signal
+from sklearn.neighbors import kneighbors_graph
 
 from railfuse.data.samples import Samples
 from railfuse.features.levels import ORDER
@@ -12,18 +13,22 @@ RATE = 51_200
 
 
 def laplacian() -> Case:
-    from skfeature.function.similarity_based.lap_score import lap_score
-    from skfeature.utility.construct_W import construct_W
-
     rng = np.random.default_rng(0)
     rms = rng.lognormal(0, 0.4, (10_000, 2))
     features = np.column_stack([rms, rms, rms**2 * rng.lognormal(0, 0.5, rms.shape)])
 
     def peer() -> np.ndarray:
-        graph = construct_W(features, metric="euclidean", neighbor_mode="knn", weight_mode="heat_kernel", k=8, t=1)
-        return lap_score(features, W=graph)
+        graph = kneighbors_graph(features, 8, mode="distance", n_jobs=-1)
+        graph = graph.maximum(graph.T)
+        graph.data = np.exp(-(graph.data**2) / (0.5 * np.mean(graph.data**2)))
+        degrees = np.asarray(graph.sum(axis=1))
+        return 2 * (features * (degrees * features - graph @ features)).sum(axis=0) / features.var(axis=0)
 
-    return Case(lambda: laplacian_scores(features), peer, 100, 3)
+    return Case(lambda: laplacian_scores(features), peer, 2, 15, gap)
+
+
+def gap(ours: list, other: list) -> str:
+    return f"They differ by at most {np.abs(ours[0] / other[0] - 1).max():.2%}."
 
 
 def lwvaf_features() -> Case:
@@ -42,9 +47,6 @@ def lwvaf_features() -> Case:
                 energy = 2 * np.sum(np.abs(np.fft.rfft(passed)[400:601]) ** 2) / RATE**2
                 rows.append([np.sqrt(np.mean(passed**2)), passed.std(), energy])
         return np.hstack(np.split(np.array(rows), 2))
-
-    def gap(ours: list, other: list) -> str:
-        return f"They differ by at most {np.abs(ours[0] / other[0] - 1).max():.2%}."
 
     return Case(lambda: model.features(samples), peer, 5, compare=gap)
 

@@ -9,6 +9,7 @@ from scripts.benchmarks.case import Case, accuracies, script, train
 from scripts.benchmarks.peers import held_out
 
 EPOCHS = 40  # 480 steps, about what early stopping takes
+PATIENCE = 20  # epochs, which are as many steps as ours
 
 
 def prepare() -> None:
@@ -19,27 +20,25 @@ def prepare() -> None:
         image=image.derive(planes.resized, height=32, width=200, contrast=False)[:, :1].astype(np.float32),
         vibration=vibration.derive(planes.spectrogram, rate=vibration.rate, height=32, width=200),
         labels=samples.codes,
+        groups=samples.split_groups,
         tests=held_out(samples),
     )
 
 
-def plain(epochs: int, seeds: int) -> float:
-    return float(script("scripts.benchmarks.plain_pjr_gafn", "planes.npz", epochs, *range(seeds)).split()[-1])
+def plain(epochs: int, patience: int) -> float:
+    return float(script("scripts.benchmarks.plain_pjr_gafn", "planes.npz", epochs, patience))
 
 
 def steps() -> Case:
     prepare()
     return Case(
-        lambda: train("method=pjr_gafn_paper", f"method.epochs={EPOCHS}"), lambda: plain(EPOCHS, 10), 3, 1, accuracies
+        lambda: train("method=pjr_gafn_paper", f"method.epochs={EPOCHS}"), lambda: plain(EPOCHS, 0), 2, 1, accuracies
     )
 
 
 def table() -> Case:
-    """One seed's first 100 epochs are timed, and scaled to ten seeds of 600."""
     prepare()
-    return Case(
-        lambda: train("method=pjr_gafn"), lambda: plain(100, 1), 20, 1, lambda ours, _: f"Accuracy {ours[0]:.3f}.", 60
-    )
+    return Case(lambda: train("method=pjr_gafn"), lambda: plain(200, PATIENCE), 2, 1, accuracies)
 
 
 CASES = {"pjr_gafn_steps": steps, "pjr_gafn_table": table}

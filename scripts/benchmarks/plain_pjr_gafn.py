@@ -1,9 +1,14 @@
 """The peer: railfuse's PJR-GAFN as one would write it from the paper's equations.
 
-float32, a DataLoader, Adam, one seed after another on all cores. Arguments: planes.npz, epochs, and seeds.
+float32, a DataLoader, Adam, and a seed on each core. Arguments: planes.npz, the most epochs, and the patience.
+With a patience, a fifth of the training groups say when to stop, and the best weights are kept.
 """
 
+import copy
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import torch
@@ -80,24 +85,40 @@ class Plain(nn.Module):
         return logits, loss + F.cross_entropy(self.domain(reversed_), torch.arange(2).repeat_interleave(count))
 
 
-def accuracy(data: dict[str, np.ndarray], epochs: int, seed: int) -> float:
+def accuracy(path: str, epochs: int, patience: int, seed: int) -> float:
+    torch.set_num_threads(1)
     torch.manual_seed(seed)
+    data = np.load(path)
     test, labels, xs = torch.tensor(data["tests"][seed]), torch.tensor(data["labels"]), []
     for name, axes in (("image", (0, 2, 3)), ("vibration", (0, 3))):
         x = torch.tensor(data[name])
         xs.append((x - x[~test].mean(axes, keepdim=True)) / x[~test].std(axes, keepdim=True))
+    held_out = np.unique(data["groups"][~test.numpy()])[::5] if patience else []
+    validation = torch.tensor(np.isin(data["groups"], held_out))
+    train = ~test & ~validation
     model = Plain()
-    optimiser = torch.optim.Adam(model.parameters(), 5e-4)
-    loader = DataLoader(TensorDataset(xs[0][~test], xs[1][~test], labels[~test]), 50, shuffle=True)
-    for _ in range(epochs):
+    optimiser = torch.optim.Adam(model.parameters(), 3e-3 if patience else 5e-4)
+    loader = DataLoader(TensorDataset(xs[0][train], xs[1][train], labels[train]), 50, shuffle=True)
+
+    @torch.no_grad()
+    def logits(rows: Tensor) -> Tensor:
+        return model.eval()([x[rows] for x in xs], labels[rows])[0]
+
+    best, best_epoch, weights = np.inf, 0, model.state_dict()
+    for epoch in range(epochs):
+        model.train()
         for *batch, truth in loader:
             optimiser.zero_grad()
             model(batch, truth)[1].backward()
             optimiser.step()
-    with torch.no_grad():
-        return (model.eval()([x[test] for x in xs], labels[test])[0].argmax(1) == labels[test]).float().mean().item()
+        if patience and (loss := F.cross_entropy(logits(validation), labels[validation])) < best:
+            best, best_epoch, weights = loss, epoch, copy.deepcopy(model.state_dict())
+        if patience and epoch - best_epoch >= patience:
+            break
+    model.load_state_dict(weights)
+    return (logits(test).argmax(1) == labels[test]).float().mean().item()
 
 
 if __name__ == "__main__":
-    scores = [accuracy(dict(np.load(sys.argv[1])), int(sys.argv[2]), int(seed)) for seed in sys.argv[3:]]
-    print(*np.round(scores, 3), np.mean(scores))
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        print(np.mean(list(pool.map(partial(accuracy, sys.argv[1], *map(int, sys.argv[2:])), range(10)))))

@@ -11,7 +11,7 @@ def minirocket() -> Case:
     return Case(
         lambda: train(f"dataset.path={folder}", "method=minirocket"),
         lambda: float(script("scripts.benchmarks.plain_minirocket", folder, "splits.npy")),
-        1.5,
+        2,
         1,
         accuracies,
     )

@@ -1,11 +1,9 @@
-"""The swarm against pyswarms with a per-particle objective: the same start, clamp and 4,000 evaluations."""
+"""The swarm against pyswarms with a vectorised objective: the same start, clamp and 4,000 evaluations."""
 
 import itertools
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import scale
 
@@ -22,10 +20,14 @@ def swarm(count: int) -> Case:
     start, scales = RbfClassifier().fit(features, codes).particle()
     settings, ours_seeds, peer_seeds = Swarm(iterations=199, patience=200), itertools.count(), itertools.count()
 
-    def one_particle(particle: np.ndarray) -> float:
-        centres, widths, outputs = particle[:90].reshape(15, 6), np.exp(particle[90:105]), particle[105:].reshape(4, 15)
-        hidden = np.exp(-cdist(features, centres, "sqeuclidean") / (2 * widths**2))
-        return np.mean((softmax(hidden @ outputs.T, axis=1) - targets) ** 2)
+    squares = (features**2).sum(axis=1)
+
+    def all_particles(particles: np.ndarray) -> np.ndarray:
+        centres, widths = particles[:, :90].reshape(-1, 15, 6), np.exp(particles[:, 90:105, None])
+        distances = (centres**2).sum(axis=2, keepdims=True) - 2 * centres @ features.T + squares
+        logits = particles[:, 105:].reshape(-1, 4, 15) @ np.exp(distances / (-2 * widths**2))
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.mean((odds / odds.sum(axis=1, keepdims=True) - targets.T) ** 2, axis=(1, 2))
 
     def ours() -> float:
         loss = SwarmLoss(features, codes, np.ones(count), 15)
@@ -34,14 +36,14 @@ def swarm(count: int) -> Case:
     def peer() -> float:
         np.random.seed(seed := next(peer_seeds))  # noqa: NPY002  (the only generator that pyswarms uses)
         first, limit = settings.scatter(start, scales, np.random.default_rng(seed)), settings.max_speed * scales
-        options = {"c1": 0.5, "c2": 0.3, "w": 0.9}  # as its documentation advises
+        options = {"c1": 1.494, "c2": 1.494, "w": 0.729}  # Clerc and Kennedy's, which do better than its own
         optimiser = GlobalBestPSO(20, len(start), options, velocity_clamp=(-limit, limit), init_pos=first.astype(float))
-        return optimiser.optimize(lambda all_: np.array([one_particle(p) for p in all_]), 200, verbose=False)[0]
+        return optimiser.optimize(all_particles, 200, verbose=False)[0]
 
     def losses(one: list, other: list) -> str:
         return f"Mean loss {np.mean(one):.5f} against {np.mean(other):.5f}."
 
-    return Case(ours, peer, 10, 15, losses) if count <= 400 else Case(ours, peer, None, 1, losses)
+    return Case(ours, peer, 3, 15, losses) if count <= 400 else Case(ours, peer, None, 1, losses)
 
 
 CASES = {"swarm": partial(swarm, 400), "swarm_40000": partial(swarm, 40_000)}

@@ -127,7 +127,7 @@ def test_events_as_people_save_them(text):
     np.testing.assert_allclose(one.marks.spans, [[5800, 6200], [7000, 7500]])
     assert one.marks.labels.tolist() == ["crack", "dent"]
     written = as_written(one, one.marks.spans)
-    assert written.to_numpy().tolist() == [["0.npy", 2.9, 3.1, 1030, 2], ["1.npy", 0.5, 0.75, 1036.25, 2.5]]
+    assert written.to_numpy().tolist() == [["0.npy", 2.9, 3.1, 1029, 2], ["1.npy", 0.5, 0.75, 1035, 2.5]]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,9 @@ def predictor(classes=("crack", "dent")):
 
 def assert_lists(events, truth, per_metre=200, start=1000):
     assert events["label"].tolist() == [label for _, label in truth]
-    np.testing.assert_allclose(events["position"], [start + middle / per_metre for middle, _ in truth], atol=0.05)
+    np.testing.assert_allclose(
+        events.eval("position + length_m / 2"), [start + middle / per_metre for middle, _ in truth], atol=0.05
+    )
 
 
 @pytest.mark.parametrize("classes", [("crack", "dent"), ("crack", "dent", "normal")])

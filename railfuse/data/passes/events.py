@@ -25,6 +25,7 @@ UNNAMED = "event"  # and of every event in a table without labels
 NOTHING = {BACKGROUND, "normal", "healthy", "good", "ok", "none", "nothing", "false", "falsealarm", "falsepositive"}
 UNITS = {"s": 1.0, "sec": 1.0, "ms": 0.001, "px": 1.0, "pixels": 1.0}
 OVERRUN = 0.02  # of a pass, or of an event that is longer, by which an event may end beyond it
+INSIDE = 1e-6  # of a place, so that at a border the position is that of the event's own file
 SECOND_DECIMALS = 6
 METRE_DECIMALS = 3
 
@@ -62,7 +63,10 @@ def marked(passes: list[Pass], path: Path, notes: list[str]) -> list[Pass]:
 
 
 def as_written(one: Pass, spans: np.ndarray) -> pd.DataFrame:
-    """`recording, start, end, position, length_m` of (stretches, 2). One may end beyond the file that it starts in."""
+    """`recording, start, end, position, length_m` of (stretches, 2). One may end beyond the file that it starts in.
+
+    Its position is that of its end with the lower chainage.
+    """
     tape = one.lead
     owners = tape.piece_at(spans[:, 0])
     pieces = [tape.pieces[owner] for owner in owners]
@@ -71,7 +75,7 @@ def as_written(one: Pass, spans: np.ndarray) -> pd.DataFrame:
     if not tape.rate:
         table = pd.DataFrame({"start": np.floor(table["start"]), "end": np.ceil(table["end"])}, dtype=int)
     table.insert(0, "recording", pd.Series([piece.recording for piece in pieces], dtype=str))
-    table["position"] = tape.position_at(spans.mean(axis=1)).round(METRE_DECIMALS)
+    table["position"] = tape.position_at(spans + np.array([INSIDE, -INSIDE])).min(axis=1).round(METRE_DECIMALS)
     table["length_m"] = np.diff(tape.metres_at(spans))[:, 0].round(METRE_DECIMALS)
     return table
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from railfuse.data.passes.aligned import Pass, Tie
+from railfuse.data.passes.pieces import JOINED
 from railfuse.data.passes.tape import Piece, Tape
 from railfuse.data.windows import MIN_POINTS
 
@@ -116,7 +117,7 @@ def _chains(pieces: list[Piece]) -> list[list[Piece]]:
 
 def _gap(earlier: Piece, later: Piece) -> float:
     """In metres. Files without positions have none within a named run, and an endless one otherwise."""
-    if np.isnan(earlier.positions[0]) and np.isnan(later.positions[0]):
+    if later.line[0] == JOINED or (np.isnan(earlier.positions[0]) and np.isnan(later.positions[0])):
         return 0 if later.line[0] else np.inf
     return float(np.nan_to_num(_direction(later) * (later.positions[0] - earlier.positions[-1]), nan=np.inf))
 

@@ -16,6 +16,7 @@ from railfuse.data.windows import MIN_POINTS, Stream
 from railfuse.errors import require
 
 RUN = "run"
+JOINED = "all files, joined"  # as a run's name, which joins them whatever their positions
 SCALE = "mm_per_pixel"
 ENDS = np.array([0.0, 1.0])
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from bs4 import UnicodeDammit
 from python_calamine import CalamineWorkbook
 
 from railfuse.data.readers.cells import THOUSANDS, decimal_mark, is_number, tidy
@@ -93,6 +92,8 @@ def read_grid(path: Path, most_bytes: int = -1) -> Grid:
     """With `most_bytes`, only the whole lines among a text file's first bytes."""
     if path.suffix.lower() in WORKBOOKS:
         return Grid(path, sheet=_sheet(path))
+    from bs4 import UnicodeDammit
+
     # A byte-order mark decides, else the first encoding that fits. Statistical detectors garble short UTF-8 files.
     with path.open("rb") as file:
         decoded = UnicodeDammit(file.read(most_bytes), user_encodings=["utf-8", WESTERN])

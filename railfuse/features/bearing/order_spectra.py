@@ -4,7 +4,6 @@ Gears, blades and electrics give pure tones, whose beats would show as lines. A 
 slip, and so spread over the spectrum. The tones are therefore cut down first, and the rest is whitened.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -49,7 +48,7 @@ def order_spectra(signal: np.ndarray, rate: float, shaft_hz: float, top_order: f
     count = max(math.ceil(2 * len(signal) / points - 1.2), 1)  # overlapping by about half
     segments = spectra.centred(spectra.frames(signal.astype(np.float32, copy=False), points, count))
     segments /= np.abs(segments).max() + spectra.TINY
-    transform = scipy.fft.rfft(segments * np.sqrt(_window(points)))
+    transform = scipy.fft.rfft(segments * np.sqrt(spectra.hann(points)))
     power = _squared(transform).mean(axis=0)
     power += DEPTH * power.mean() + spectra.TINY
     level = uniform_filter1d(np.log(power), max(int(WHITENING_ORDERS * turns), 5))
@@ -74,7 +73,7 @@ def _envelope_powers(transform: np.ndarray, division: int, lines: int) -> np.nda
     """(bands, `PADDING` × lines): the mean over the segments, each at the least rate that keeps its lines unaliased."""
     width = transform.shape[1] // division
     length = scipy.fft.next_fast_len(max(width, lines) + lines + 1, real=True)
-    window = _window(length)
+    window = spectra.hann(length)
     total = np.zeros((2 * division - 1, PADDING * lines), np.float32)
     for start in range(0, len(transform), SEGMENTS_AT_ONCE):
         bands = spectra.frames(transform[start : start + SEGMENTS_AT_ONCE], width, 2 * division - 1)
@@ -113,8 +112,3 @@ def _interpolated(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def _squared(values: np.ndarray) -> np.ndarray:
     return values.real**2 + values.imag**2
-
-
-@functools.lru_cache(maxsize=64)
-def _window(points: int) -> np.ndarray:
-    return np.hanning(points + 2)[1:-1].astype(np.float32)

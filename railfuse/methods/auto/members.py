@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
 
 from railfuse.methods.estimators.attention import Attention
-from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.ridge import Ridge
 from railfuse.methods.estimators.svm import SupportVectors
 from railfuse.methods.scaling import Scale
@@ -45,11 +43,10 @@ class Member:
         self.scale_ = Scale.of(features) if self.learner == "svm" else None
         self.model_: Any
         if self.learner == "trees":
+            from railfuse.methods.estimators.extra_trees import extra_trees
+
             tried = min(max(round(TRIED_SHARE * count), round(count**0.5)), MOST_TRIED)
-            bagging = {"bootstrap": True, "max_samples": MOST_ROWS} if len(codes) > MOST_ROWS else {}
-            forest = ExtraTreesClassifier(trees, max_features=tried, random_state=seed, **bagging).fit(features, codes)
-            self.model_ = Forest.of(forest)
-            shares = sum(tree.tree_.compute_feature_importances() for tree in forest.estimators_)
+            self.model_, shares = extra_trees(features, codes, trees, tried, MOST_ROWS, seed)
         elif self.learner == "attention":
             rows = spread_rows(codes, MOST_BAGS, seed)
             self.model_ = Attention(-(-trees // TREES_A_NETWORK)).fit(features[rows], codes[rows], seed)

@@ -37,10 +37,11 @@ SECOND_SHUFFLE = 1000  # added to the seed
 TREES = 200
 JUDGING_TREES = 30
 USUAL_QUANTILE = 0.9  # of the samples' lengths
+MOST_SVM_CLASSES = 24  # it holds a contest for every two
 NEARLY_ALL = 0.8
 
 
-@tagged("auto", version=3)
+@tagged("auto", version=4)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Auto(Backboned):
     """The best answer with no settings, for any mix of signals, pictures and features. docs/methods/auto.md has more.
@@ -70,6 +71,10 @@ class Auto(Backboned):
     physics_ = cast("Physics | None", None)
     speed_checks_ = cast("dict[str, SpeedCheck]", {})
     widening_ = cast("dict[str, int]", {})
+
+    def prepare(self, samples: Samples) -> None:
+        super().prepare(samples)
+        Member("", "trees").fit(np.eye(2), np.arange(2), np.arange(2), seed=0, trees=1)  # compiled once for all workers
 
     def _fit(self, samples: Samples) -> None:
         signals = {name: modality for name, modality in samples.modalities.items() if modality.kind == "signal"}
@@ -156,7 +161,8 @@ class Auto(Backboned):
                 learners["statistics"] = "trees"
                 families.append([Member(f"{name} {view}", learner) for view, learner in learners.items()])
             elif modality.kind == "table":
-                families.append([Member(f"{name} table", learner) for learner in ("trees", "ridge", "svm")])
+                kinds = ("trees", "ridge", "svm") if len(samples.classes) <= MOST_SVM_CLASSES else ("trees", "ridge")
+                families.append([Member(f"{name} table", learner) for learner in kinds])
         return families
 
     def _tables(self, samples: Samples) -> Tables:

@@ -5,7 +5,7 @@ a held-out score is mostly luck.
 """
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax, softmax
 
 FLOOR = 0.005  # no family may rule a class out alone
@@ -42,4 +42,4 @@ def fit_exponents(families: np.ndarray, codes: np.ndarray, groups: int) -> np.nd
         likelihood = combine(families, np.exp(logs))[np.arange(len(codes)), codes].mean()
         return float(-groups * likelihood + np.square(logs - usual).sum())
 
-    return np.exp(minimize(loss, usual, bounds=[LOG_EXPONENT_BOUNDS] * len(usual)).x)
+    return np.exp(scipy.optimize.minimize(loss, usual, bounds=[LOG_EXPONENT_BOUNDS] * len(usual)).x)

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.svm import GeneticSupportVectors, SupportVectors
 from railfuse.methods.selected import SelectedFeatures
-from railfuse.protocols.folds import Split
+from railfuse.protocols.folds import Split, spread_rows
 from railfuse.tags import tagged
 
 Learner = Callable[[np.ndarray, np.ndarray, Any], Any]  # features, codes and a setting give a fitted model
@@ -23,9 +21,11 @@ PENALTIES = (1.0, 0.03, 0.3, 3.0, 10.0)
 WIDTHS = (0.5, 0.1, 0.15, 0.2, 0.3, 0.4, 0.7, 1.0, 1.5)
 TREES = 300
 TUNING_TREES = 60
+LOWEST_EXPONENT = -80  # an underflow would be slow
 HIDDEN_UNITS = 32
 ITERATIONS = 300
-ROWS_AT_ONCE = 1024
+JUDGED_ROWS = 400  # of each inner split, for a classifier that compares every row with every other
+ROWS_AT_ONCE = 128
 
 
 def tuned(learn: Learner, settings: Sequence[Any], features: np.ndarray, codes: np.ndarray, splits: list[Split]) -> Any:
@@ -41,7 +41,7 @@ def tuned(learn: Learner, settings: Sequence[Any], features: np.ndarray, codes: 
     return learn(features, codes, min(settings, key=brier))
 
 
-@tagged("svm", version=2)
+@tagged("svm", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Svm(SelectedFeatures):
     """A Gaussian SVM, with C and gamma from a grid.
@@ -53,7 +53,7 @@ class Svm(SelectedFeatures):
         return SupportVectors().fit(features, codes, self.splits(codes, groups))
 
 
-@tagged("ga_svm", version=2)
+@tagged("ga_svm", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class GaSvm(SelectedFeatures):
     """A Gaussian SVM, with C and gamma from a genetic algorithm.
@@ -122,11 +122,17 @@ class Parzen:
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         truth = np.eye(self.codes.max() + 1)[self.codes]
         parts = np.array_split(features, 1 + len(features) // ROWS_AT_ONCE)
-        kernels = (softmax(-cdist(part, self.features, "sqeuclidean") / (2 * self.width**2), axis=1) for part in parts)
-        return np.concatenate([kernel @ truth for kernel in kernels])
+        known = self.features / self.width**2
+        halves = (known * self.features).sum(axis=1) / 2
+        sums = []
+        for part in parts:
+            exponents = part @ known.T - halves
+            exponents -= exponents.max(axis=1, keepdims=True)
+            sums.append(np.exp(exponents.clip(min=LOWEST_EXPONENT).astype(np.float32)) @ truth)
+        return np.concatenate(sums) / np.concatenate(sums).sum(axis=1, keepdims=True)
 
 
-@tagged("pnn")
+@tagged("pnn", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Pnn(SelectedFeatures):
     """A probabilistic neural network, with its kernel's width tuned.
@@ -135,4 +141,6 @@ class Pnn(SelectedFeatures):
     """
 
     def classifier(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray) -> Parzen:
-        return tuned(Parzen, WIDTHS, features, codes, self.splits(codes, groups))
+        splits = self.splits(codes, groups)
+        few = [Split(train, test[spread_rows(codes[test], JUDGED_ROWS, self.seed)]) for train, test in splits]
+        return tuned(Parzen, WIDTHS, features, codes, few)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from railfuse.methods.detection.folds import healthy_splits
 from railfuse.methods.detection.speed import SpeedTrend
@@ -78,7 +78,10 @@ class Gauge:
             return standard.max(axis=1)
         if self.kind == "nearest":
             parts = np.array_split(standard, 1 + len(standard) // ROWS_AT_ONCE)
-            gaps = [np.sort(cdist(part, self.references_), axis=1)[:, :NEIGHBOURS].mean(axis=1) for part in parts]
+            gaps = [
+                np.sort(scipy.spatial.distance.cdist(part, self.references_), axis=1)[:, :NEIGHBOURS].mean(axis=1)
+                for part in parts
+            ]
             return np.log1p(np.concatenate(gaps))
         along = (standard @ self.axes_.T) ** 2
         off = ((standard**2).sum(axis=1) - along.sum(axis=1)).clip(min=0)

@@ -12,7 +12,7 @@ NOTICEABLE = 0.02  # the spread of log speeds from which a slope can be told
 
 def log_speeds(samples: Samples, column: str) -> np.ndarray:
     """NaN where unknown."""
-    speeds = samples.meta.reindex(columns=[column])[column].to_numpy(dtype=float)
+    speeds = samples.meta[column].to_numpy(dtype=float) if column in samples.meta else np.zeros(len(samples))
     return np.log(np.where(speeds > 0, speeds, np.nan))
 
 

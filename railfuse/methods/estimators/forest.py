@@ -20,7 +20,8 @@ class Forest:
     roots : (trees,), the place of each tree's first node.
     children : (nodes, 2), left and right. A leaf is its own child.
     features, thresholds : (nodes,). A sample goes right if that feature exceeds that threshold.
-    shares : (nodes, classes).
+    shares : (nodes, classes); or (nodes,), the one class that each votes for.
+    classes : their number, in that case.
     """
 
     roots: np.ndarray
@@ -28,6 +29,7 @@ class Forest:
     features: np.ndarray
     thresholds: np.ndarray
     shares: np.ndarray
+    classes: int = 0
 
     @classmethod
     def of(cls, fitted: Any) -> "Forest":
@@ -48,7 +50,14 @@ class Forest:
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         parts = np.array_split(features.astype(np.float32), 1 + len(features) // ROWS_AT_ONCE)
-        return np.concatenate([self.shares[self._leaves(part)].mean(axis=1, dtype=float) for part in parts])
+        return np.concatenate([self._mean(self.shares[self._leaves(part)]) for part in parts])
+
+    def _mean(self, shares: np.ndarray) -> np.ndarray:
+        if not self.classes:
+            return shares.mean(axis=1, dtype=float)
+        cells = shares + self.classes * np.arange(len(shares))[:, None]
+        votes = np.bincount(cells.ravel(), minlength=len(shares) * self.classes)
+        return votes.reshape(-1, self.classes) / len(self.roots)
 
     def _leaves(self, features: np.ndarray) -> np.ndarray:
         rows = np.arange(len(features))[:, None]

@@ -9,10 +9,14 @@ from scipy.special import softmax
 from railfuse.methods.estimators.held_out import HeldOut
 from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
 from railfuse.methods.scaling import Scale
+from railfuse.protocols.folds import spread_rows
 from railfuse.tags import tagged
 
 PENALTIES = np.logspace(-5, 1, 13)  # per feature
 USUAL_PENALTY = 0.1  # unless held-out groups speak against it
+MOST_EXACT = 2000  # rows or features, whichever are fewer
+JUDGED_ROWS = 1500
+ROWS_AT_ONCE = 1024
 NEGLIGIBLE = 1e-12  # of the largest eigenvalue
 
 
@@ -29,6 +33,10 @@ class Ridge:
 
     def fit(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """`features` is (samples, features). Give `samples.split_groups`, unless the rows are independent."""
+        is_large = min(features.shape) > MOST_EXACT
+        return self._fit_large(features, codes, groups) if is_large else self._fit_exactly(features, codes, groups)
+
+    def _fit_exactly(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray | None) -> Self:
         self.scale_ = Scale.of(features)
         standard = self.scale_(features.astype(float))
         centre = standard.mean(axis=0)
@@ -42,7 +50,7 @@ class Ridge:
             return held_out.residuals(with_mean, np.append(eigenvalues / (eigenvalues + penalty), 1), targets)
 
         preferred = sorted(PENALTIES, key=lambda candidate: abs(np.log(candidate / USUAL_PENALTY)))
-        penalty = held_out.choose([candidate * features.shape[1] for candidate in preferred], residuals)
+        penalty = self.penalty_ = held_out.choose([candidate * features.shape[1] for candidate in preferred], residuals)
         self.weights_ = standard.T @ (basis @ (basis.T @ targets / (eigenvalues + penalty)[:, None]))
         self.offsets_ = targets.mean(axis=0) - centre @ self.weights_
         if len(held_out.rows):
@@ -52,9 +60,22 @@ class Ridge:
             self.inverse_temperature_ = untested_inverse_temperature(targets)
         return self
 
+    def _fit_large(self, features: np.ndarray, codes: np.ndarray, groups: np.ndarray | None) -> Self:
+        """Choosing costs the cube of the rows, so some choose and all are then fitted."""
+        from sklearn.linear_model import Ridge as Solver
+
+        rows = spread_rows(codes, JUDGED_ROWS, seed=0)
+        self._fit_exactly(features[rows], codes[rows], None if groups is None else groups[rows])
+        targets = 2 * np.eye(codes.max() + 1, dtype=np.float32)[codes] - 1
+        solver = Solver(self.penalty_, copy_X=False).fit(self.scale_(features.astype(np.float32, copy=False)), targets)
+        self.weights_ = solver.coef_.T.astype(float)
+        self.offsets_ = solver.intercept_.astype(float)
+        return self
+
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         """(samples, classes)."""
-        scores = self.scale_(features.astype(float)) @ self.weights_ + self.offsets_
+        parts = np.array_split(features, 1 + len(features) // ROWS_AT_ONCE)
+        scores = np.concatenate([self.scale_(part.astype(float)) @ self.weights_ for part in parts]) + self.offsets_
         return softmax(self.inverse_temperature_ * scores, axis=1)
 
 

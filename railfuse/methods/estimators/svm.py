@@ -1,19 +1,16 @@
 """A Gaussian support vector classifier, tuned and calibrated on inner splits."""
 
-import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import sklearn
+import scipy
 from scipy.special import softmax
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC
 
 from railfuse.methods.estimators.temperature import fit_inverse_temperature, untested_inverse_temperature
-from railfuse.protocols.folds import Split
+from railfuse.protocols.folds import Split, spread_rows
 from railfuse.tags import tagged
 
 Setting = tuple[float, float]  # log10 of C, and of gamma times the number of features
@@ -21,6 +18,9 @@ USUAL: Setting = (1.0, 0.0)
 LOG_COSTS = (-1.0, 0.0, 1.0, 2.0, 3.0)
 LOG_GAMMAS = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)
 TIE_BREAK = 1e-6
+SEARCH_ROWS = 500
+FINALISTS = 4
+FINAL_ROWS = 3000
 ROWS_AT_ONCE = 4096
 OVERSHOOT = 0.25  # how far beyond its parents a child may lie
 MUTATION_RATE = 0.2
@@ -46,31 +46,25 @@ class SupportVectors:
             self._solve(features, codes, USUAL)
             self.inverse_temperature_ = untested_inverse_temperature(self.scores(features))
             return self
-        truth = codes[np.concatenate([split.test for split in splits])]
-
-        @functools.cache
-        def held_out(setting: Setting) -> np.ndarray:
-            parts = [
-                self._solve(features[train], codes[train], setting).scores(features[test]) for train, test in splits
-            ]
-            return np.concatenate(parts)
-
-        def accuracy(setting: Setting) -> float:
-            """Ties go to the setting nearest the usual one."""
-            return (held_out(setting).argmax(1) == truth).mean() - TIE_BREAK * np.hypot(*np.subtract(setting, USUAL))
-
-        self.setting_ = self.search(accuracy)
-        self.inverse_temperature_ = fit_inverse_temperature(held_out(self.setting_), truth)
+        held_out = _HeldOut(self, features, codes, _thinned(splits, codes, SEARCH_ROWS))
+        self.setting_ = self.search(held_out.accuracy)
+        if len(codes) > SEARCH_ROWS:  # a fit costs about the square of its rows, so only the best are tried on more
+            finalists = sorted(held_out.scores, key=held_out.accuracy)[-FINALISTS:]
+            held_out = _HeldOut(self, features, codes, _thinned(splits, codes, FINAL_ROWS))
+            self.setting_ = max(finalists, key=held_out.accuracy)
+        self.inverse_temperature_ = fit_inverse_temperature(held_out.scores[self.setting_], held_out.truth)
         return self._solve(features, codes, self.setting_)
 
     def search(self, score: Callable[[Setting], float]) -> Setting:
         return max(itertools.product(LOG_COSTS, LOG_GAMMAS), key=score)
 
     def _solve(self, features: np.ndarray, codes: np.ndarray, setting: Setting) -> Self:
+        import sklearn.svm
+
         self.gamma_ = 10 ** setting[1] / features.shape[1]
         classes = codes.max() + 1
         with sklearn.config_context(skip_parameter_validation=True):
-            svc = SVC(C=10 ** setting[0], gamma=self.gamma_).fit(features, codes)
+            svc = sklearn.svm.SVC(C=10 ** setting[0], gamma=self.gamma_).fit(features, codes)
         owners = codes[svc.support_]
         sign = -1 if classes == 2 else 1  # scikit-learn flips a lone pair
         pairs = list(itertools.combinations(range(classes), 2))
@@ -84,12 +78,44 @@ class SupportVectors:
     def scores(self, features: np.ndarray) -> np.ndarray:
         """(samples, classes): each class's margin in its hardest contest."""
         parts = np.array_split(features, 1 + len(features) // ROWS_AT_ONCE)
-        margins = np.concatenate([rbf_kernel(part, self.vectors_, gamma=self.gamma_) @ self.duals_ for part in parts])
+        kernels = (
+            np.exp(-self.gamma_ * scipy.spatial.distance.cdist(part, self.vectors_, "sqeuclidean")) for part in parts
+        )
+        margins = np.concatenate([kernel @ self.duals_ for kernel in kernels])
         margins += self.offsets_
         return np.column_stack([(margins * signs)[:, signs != 0].min(axis=1) for signs in self.contests_.T])
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         return softmax(self.inverse_temperature_ * self.scores(features), axis=1)
+
+
+class _HeldOut:
+    """Each setting's scores on the inner splits, worked out once.
+
+    Parameters
+    ----------
+    machine, features, codes, splits : what is fitted, and on what.
+    """
+
+    def __init__(self, machine: SupportVectors, features: np.ndarray, codes: np.ndarray, splits: list[Split]) -> None:
+        self.fit = lambda rows, setting: machine._solve(features[rows], codes[rows], setting)
+        self.features = features
+        self.splits = splits
+        self.truth = codes[np.concatenate([split.test for split in splits])]
+        self.scores: dict[Setting, np.ndarray] = {}
+
+    def accuracy(self, setting: Setting) -> float:
+        """Ties go to the setting nearest the usual one."""
+        if setting not in self.scores:
+            parts = [self.fit(train, setting).scores(self.features[test]) for train, test in self.splits]
+            self.scores[setting] = np.concatenate(parts)
+        right = (self.scores[setting].argmax(axis=1) == self.truth).mean()
+        return right - TIE_BREAK * np.hypot(*np.subtract(setting, USUAL))
+
+
+def _thinned(splits: list[Split], codes: np.ndarray, most: int) -> list[Split]:
+    """With at most about so many rows to learn from, and to test on."""
+    return [Split(*(rows[spread_rows(codes[rows], most, seed=0)] for rows in split)) for split in splits]
 
 
 @tagged("genetic_support_vectors")

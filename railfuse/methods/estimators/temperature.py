@@ -1,7 +1,7 @@
 """Turning scores into probabilities with one fitted number (Guo et al. 2017, temperature scaling)."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import log_softmax
 
 LOG_BOUNDS = (-3, 5)  # of the inverse temperature, for scores of unit spread
@@ -21,7 +21,7 @@ def fit_inverse_temperature(scores: np.ndarray, codes: np.ndarray, groups: int |
     def loss(log_factor: float) -> float:
         return -float((targets * log_softmax(np.exp(log_factor) / spread * scores, axis=1)).sum())
 
-    return float(np.exp(minimize_scalar(loss, bounds=LOG_BOUNDS, options={"xatol": 1e-3}).x) / spread)
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=LOG_BOUNDS, options={"xatol": 1e-3}).x) / spread)
 
 
 def untested_inverse_temperature(training_scores: np.ndarray) -> float:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks, peak_widths
+import scipy
+from scipy.special import expit
 
 from railfuse.data.passes.aligned import Marks
 
 LEAST_OVERLAP = 0.3  # over union, for a match
 FLOOR = 0.02  # the confidence below which nothing is a candidate
 BRIDGED = 0.2  # of the shorter of two events of one class, up to which the gap between them is closed
-THRESHOLDS = np.linspace(0.1, 0.99, 90)
+THRESHOLDS = expit(np.linspace(-2.2, 7, 93))  # from 0.1 to 0.999
 NEAR_BEST = 0.01  # in F1
 UNMATCHED = -1
 
@@ -75,10 +76,10 @@ class Candidates:
 def hills(levels: np.ndarray) -> list[tuple[int, int, float]]:
     """Each run of steps that stays above half of its own highest level: its start, its stop and that level."""
     padded = np.pad(levels.astype(float), 1)
-    peaks, found = find_peaks(padded, height=FLOOR, prominence=0)
+    peaks, found = scipy.signal.find_peaks(padded, height=FLOOR, prominence=0)
     peaks = peaks[found["prominences"] > padded[peaks] / 2]
     whole = padded[peaks], np.zeros_like(peaks), np.full_like(peaks, len(padded) - 1)
-    _, _, lefts, rights = peak_widths(padded, peaks, 0.5, whole)
+    _, _, lefts, rights = scipy.signal.peak_widths(padded, peaks, 0.5, whole)
     return sorted(
         {
             (int(left), int(np.ceil(right)) - 1, padded[peak])

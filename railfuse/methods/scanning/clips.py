@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
+from railfuse.data.derived import remembering
 from railfuse.data.passes.aligned import Pass
 from railfuse.data.samples import Samples
 from railfuse.methods.base import Method
@@ -63,6 +64,7 @@ class ClipFinder:
         middles = spans.mean(axis=1)
         return middles - (self.marks.offset if self.marks else 0) * np.diff(self.framing_.spans(one, middles))[:, 0]
 
+    @remembering()
     def _judge(self, windows: Samples) -> np.ndarray:
         if isinstance(self.method, Alarm):
             scores = self.method.scores(windows).clip(min=0)

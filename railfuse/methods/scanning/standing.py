@@ -24,6 +24,7 @@ EDGE_SHARE = 0.3  # of a mark's peak, at which it ends
 TELLING = 0.4  # of the strongest band, from which a finer one gives the extent
 # In clips
 REACH = 0.45  # within which peaks are one mark
+APART = 0.08  # from which two in a picture are not, unlike the pulses at the two ends of one long defect
 SKIRT = 1.0  # within which a far stronger mark hides others
 FAR_STRONGER = 5
 BLOCK_VALUES = 1 << 20
@@ -109,12 +110,14 @@ def standing_out(one: Pass, clip: float) -> Iterator[Standing]:
 
 
 def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
-    """The mark that stands out most between two places of the leading tape."""
+    """The mark that stands out most between two places of the leading tape, and best near their middle."""
     cell = round(clip)
     first = max(int(start) - 2 * cell, one.start)
     levels = _levels(one, first, min(int(stop) + 2 * cell, one.stop), cell)
     first, levels = int(start), levels[:, int(start) - first : int(np.ceil(stop)) - first]
-    mark = _extent(levels, int(levels.max(axis=0).argmax()), REACH * cell)
+    nearness = 1 - np.linspace(-1, 1, levels.shape[1] + 2)[1:-1] ** 2
+    peak = int((levels.max(axis=0) * nearness).argmax())
+    mark = _extent(levels, peak, REACH * cell, None if one.lead.rate else APART * cell)
     return mark._replace(start=first + mark.start, stop=first + mark.stop)
 
 
@@ -126,7 +129,7 @@ def _levels(one: Pass, start: int, stop: int, cell: int) -> np.ndarray:
     return salience(values.T, cell, is_picture=not one.lead.rate)
 
 
-def _extent(levels: np.ndarray, peak: int, reach: float) -> Standing:
+def _extent(levels: np.ndarray, peak: int, reach: float, apart: float | None = None) -> Standing:
     """By the finest band that shows the mark well, since coarser ones spread it."""
     first = max(peak - round(reach), 0)
     near = levels[:, first : peak + round(reach) + 1]
@@ -134,4 +137,7 @@ def _extent(levels: np.ndarray, peak: int, reach: float) -> Standing:
     band = int(np.argmax(tops >= min(max(TELLING * tops.max(), LIMIT), tops.max())))
     above_noise = -ndtri(STRAY / 2 / max(near.shape[1] / 2**band, 1))
     inside = np.flatnonzero(near[band] >= min(max(EDGE_SHARE * tops[band], above_noise), tops[band]))
+    if apart:
+        clusters = np.split(inside, np.flatnonzero(np.diff(inside) > apart) + 1)
+        inside = min(clusters, key=lambda cluster: np.abs(first + cluster - peak).min())
     return Standing(first + inside[0], first + inside[-1] + 1, float(levels[:, peak].max()))

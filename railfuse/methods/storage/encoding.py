@@ -8,7 +8,6 @@ import sys
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from railfuse.errors import UserError
 from railfuse.methods.base import Method
@@ -82,7 +81,7 @@ class Encoder:
         if tag := tag_of(type(value)):
             self._note_origin(value)
             return {"tag": tag.name, "version": tag.version, "state": self.encode(_tagged_state(value), name)}
-        is_plain = package_of(type(value).__module__) not in BUILDING_BLOCKS and not isinstance(value, BaseEstimator)
+        is_plain = package_of(type(value).__module__) not in BUILDING_BLOCKS and not hasattr(value, "__sklearn_tags__")
         is_network = torch and isinstance(value, torch.nn.Module)
         if isinstance(value, Method) or is_network or (is_plain and dataclasses.is_dataclass(value)):
             return {"object": self._reference(type(value), name), "state": self.encode(_whole_state(value), name)}
