@@ -13,9 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from railfuse.data import places
+from railfuse.data.kinematics import HIGHEST_ORDER, read_orders
 from railfuse.data.manifest import Manifest
+from railfuse.data.passes.stretches import load_stretches, parts_of
 from railfuse.data.patterns import Pattern
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.recordings import Recording
@@ -100,8 +103,47 @@ def patterns(rng: random.Random, folder: Path) -> None:
         pattern.fields(Path("B/x/B007_1_1500.mat"))
 
 
+def geometry(rng: random.Random, folder: Path) -> None:
+    stated = {
+        "balls": "9",
+        "ball_diameter": "7.94 mm",
+        "pitch_diameter_in": "1.537",
+        "contact_angle": "15",
+        "bpfo": "3.58",
+    }
+    cells = {
+        name: [mangled(text, rng) if rng.random() < 0.3 else text]
+        for name, text in stated.items()
+        if rng.random() < 0.8
+    }
+    with suppress(UserError):
+        orders = read_orders(Sheet(folder, pd.DataFrame(cells, [2], dtype=str), rng.choice([".", ",", None])))
+        assert ((orders > 0) & (orders <= HIGHEST_ORDER) | orders.isna()).all(axis=None), orders
+
+
+def events(rng: random.Random, folder: Path) -> None:
+    """Two sensors in two files each, with a slip in their manifest or in their events."""
+    if not (folder / "0.png").exists():
+        for number in range(2):
+            noise = np.random.default_rng(number).integers(255, size=(200, 8), dtype=np.uint8)
+            Image.fromarray(noise).save(folder / f"{number}.png")
+            np.save(folder / f"{number}.npy", noise[:, 0] / 9)
+    texts = [
+        "image,v,rate,position,mm_per_pixel,speed_kmh,run\n0.png,0.npy,100,5,5,1.8,a\n1.png,1.npy,100,6,5,1.8,a\n",
+        "recording,start,end,label\n0.png,10,30,dent\n0.png,190,220,crack\n1.npy,0.5,0.75,\n",
+    ]
+    slip = rng.randrange(2)
+    for place, name in enumerate(("m.csv", "e.csv")):
+        (folder / name).write_bytes((mangled(texts[place], rng) if place == slip else texts[place]).encode())
+    with suppress(UserError):
+        samples = load_stretches(Manifest(path=folder / "m.csv", events=folder / "e.csv"))
+        for one, _, _ in parts_of(samples):
+            assert (one.marks.lengths > 0).all() and (one.marks.spans >= one.start).all()
+        assert all(np.isfinite(modality.source[0]).all() for modality in samples.modalities.values())
+
+
 TARGETS: list[Callable[[random.Random, Path], None]] = [cells, ordinary_tables, mangled_tables, manifests]
-TARGETS += [instruments, patterns]
+TARGETS += [instruments, patterns, geometry, events]
 
 
 def run(target: Callable[[random.Random, Path], None], seeds: Iterable[int]) -> list[str]:

@@ -22,6 +22,7 @@ from railfuse.runs.store import FORMAT
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.insert(0, str(TESTS))
 import fakes  # noqa: E402
+import runs_of_track  # noqa: E402
 
 DOCS = Path(__file__).parents[1] / "docs"
 SMALL_NETWORK = ["method.epochs=2", "method.height=16", "method.width=16"]
@@ -50,6 +51,7 @@ CASES: dict[str, tuple[Callable[..., Path], list[str], list[str]]] = {
         [*SMALL_NETWORK, "seeds=1"],
     ),
     "detect": (fakes.pictures, ["auto", *DETECTORS], ["task=detect", SMALL_BACKBONE, "seeds=1"]),
+    "scan": (runs_of_track.both_sensors, ["auto", "pnn"], ["dataset.events=events.csv", SMALL_BACKBONE, "seeds=1"]),
 }
 KEPT = ("data", "new", "run", "expected", "backbone", "survey", "mine.py", "spectral.py", "outputs/mlflow.db")
 
@@ -72,7 +74,12 @@ def pack(archive: Path, write_data: Callable[..., Path], methods: list[str], set
     railfuse("train", "-m", f"dataset.path={training}", f"method={','.join(methods)}", *settings, "output_dir=run")
     for method in methods:
         chosen = "model=run", f"configuration={method}", "trust=[mine,spectral]"
-        railfuse("predict", *chosen, f"input={new}", f"output_dir=expected/{method}")
+        railfuse(
+            "scan" if "dataset.events=events.csv" in settings else "predict",
+            *chosen,
+            f"input={new}",
+            f"output_dir=expected/{method}",
+        )
     if "lwvaf" in methods:
         railfuse("monitor", f"dataset.path={training}", "output_dir=survey")
     with tarfile.open(archive, "x:xz") as packed:

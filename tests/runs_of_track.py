@@ -75,3 +75,15 @@ def strip_run(folder, pixels, cuts=(), turned=False, **columns):
         Image.fromarray(part.T if turned else part).save(f"{folder}/{number}.png")
         rows.append({"image": f"{number}.png", "mm_per_pixel": 5, "position": 1000 + first / 200} | columns)
     return write_manifest(folder, rows)
+
+
+def both_sensors(folder="data", seed=0):
+    """A picture and a signal of the same track, with events.csv beside them."""
+    pixels, truth = strip(events=10, seed=seed, across=14)
+    values = np.random.default_rng(seed).normal(size=len(pixels))
+    for middle, label in truth:
+        values[middle - 40 : middle + 40] += pulse(label)[60:140]
+    path = strip_run(folder, pixels, flux="flux.npy", rate=RATE, speed_kmh=SPEED_KMH)
+    np.save(f"{folder}/flux.npy", values.astype(np.float16))
+    write_events(f"{folder}/events.csv", "0.png", truth, per=1)
+    return path

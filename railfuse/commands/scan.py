@@ -1,5 +1,7 @@
 """`railfuse scan`"""
 
+import sys
+
 from railfuse.commands.config import single
 from railfuse.commands.request import Request
 from railfuse.errors import require
@@ -16,6 +18,8 @@ def run(arguments: list[str]) -> int:
     sources = bool(settings["input"]) + ("dataset" in config.nodes)
     require(settings["model"] and sources, f"give both, as in `{EXAMPLE}`; or with no data of your own, {TRY_IT}")
     require(sources == 1, "give either input= or a dataset")
+
+    from rich.progress import Progress
 
     from railfuse.commands.building import build, checked
     from railfuse.files import write_csv
@@ -34,7 +38,9 @@ def run(arguments: list[str]) -> int:
         scanner = Scanner(predictor.models[0], join=checked("join", settings["join"], bool), **numbers, **others)
         journey = scanner.read(source)
         print("\n".join(journey.describe()), flush=True)
-        scanned = scanner.scan(journey)
+        with Progress(transient=True, disable=not sys.stdout.isatty()) as bar:
+            task = bar.add_task("Scanning", total=1)
+            scanned = scanner.scan(journey, lambda share: bar.update(task, completed=share))
         write_csv(folder.draft / "events.csv", scanned.events)
         scanned.write_page(folder.draft)
 

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL.Image import DecompressionBombError
 
 from railfuse.data import cache
 from railfuse.data.bookkeeping import only_counts
@@ -218,6 +219,10 @@ def _reading(path: Path) -> Iterator[None]:
             yield
     except (UserError, MemoryError):
         raise
+    except DecompressionBombError as error:
+        raise UserError(
+            f"{path} has too many pixels to read at once; cut it into frames, which a scan joins"
+        ) from error
     except Exception as error:  # each library has its own errors for a damaged file
         raise UserError(f"{path} cannot be read ({error}); replace it or remove its row") from error
 

@@ -52,7 +52,7 @@ def _problem_with(device: str) -> str:
     try:
         with warnings.catch_warnings(action="ignore"):
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # read when CUDA starts
-            if device == "cuda":  # with no card named, the workers take one each in turn
+            if device == "cuda" and cards() > 1:  # with no card named, the workers take one each in turn
                 torch.cuda.set_device(worker_number() % cards())
             torch.ones(2, device=device).sum().item()
     except (RuntimeError, AssertionError) as error:

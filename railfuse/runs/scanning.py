@@ -119,10 +119,15 @@ class Scanner:
             journey.is_marked = True
         return journey
 
-    def scan(self, journey: Journey) -> Scanned:
+    def scan(self, journey: Journey, progress: Callable[[float], None] = lambda share: None) -> Scanned:
+        """`progress` hears the share of the run that has been read."""
         finder = self.finder
         threshold = finder.threshold_ if self.threshold is None else self.threshold
-        candidates = [finder.find(one.unmarked()) for one in journey.passes]
+        borders = journey.borders
+        candidates = []
+        for one, done in zip(journey.passes, borders, strict=False):
+            report = partial(lambda done, places: progress((done + places) / borders[-1]), done)
+            candidates.append(finder.find(replace(one.unmarked(), on_reading=report)))
         listed = [found.take(found.confidences >= threshold) for found in candidates]
         events = pd.concat([self._table(*pair) for pair in zip(journey.passes, listed, strict=True)], ignore_index=True)
         events = events.drop(columns=[name for name in ("position", "length_m") if not self._knows(journey, name)])
@@ -169,7 +174,7 @@ class Scanner:
         if isinstance(self.model.method, Alarm) or (isinstance(finder, ClipFinder) and finder.looks_first):
             return []
         doubts = [NOTHING_HEALTHY] if isinstance(finder, ClipFinder) and not finder.healthy else []
-        borders = np.cumsum([0, *(one.stop - one.start for one in journey.passes)])
+        borders = journey.borders
         places = (np.arange(SAMPLED_WINDOWS) + 0.5) * borders[-1] / SAMPLED_WINDOWS
         owners = np.searchsorted(borders, places, "right") - 1
         windows = []

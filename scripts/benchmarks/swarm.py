@@ -1,4 +1,4 @@
-"""The swarm against pyswarms with a vectorised objective: the same start, clamp and 4,000 evaluations."""
+"""The swarm against pyswarms with a vectorised objective: the same constants, start, clamp and 4,000 evaluations."""
 
 import itertools
 from functools import partial
@@ -18,7 +18,11 @@ def swarm(count: int) -> Case:
     features, codes = make_classification(count, 6, n_informative=5, n_redundant=1, n_classes=4, random_state=0)
     features, targets = scale(features), np.eye(4)[codes]
     start, scales = RbfClassifier().fit(features, codes).particle()
-    settings, ours_seeds, peer_seeds = Swarm(iterations=199, patience=200), itertools.count(), itertools.count()
+    settings, ours_seeds, peer_seeds = (
+        Swarm(iterations=199, patience=200, schedules=False),
+        itertools.count(),
+        itertools.count(),
+    )
 
     squares = (features**2).sum(axis=1)
 

@@ -109,3 +109,42 @@ def test_minirocket_features_equal_aeons(channels):
     ours = [proportions(signal, *rocket.parameters) for signal in signals[3:]]
     gaps = np.abs(ours - rocket.transform(signals[3:]))
     assert gaps.mean() < 1e-6 and gaps.max() < 0.01  # a value within rounding of its bias may fall either way
+
+
+@pytest.mark.parametrize("classes", [2, 7])
+def test_our_extra_trees_agree_with_scikit_learns(classes):
+    from sklearn.datasets import make_classification
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    from railfuse.methods.estimators.extra_trees import extra_trees
+
+    x, y = make_classification(400, 12, n_informative=5, n_classes=classes, random_state=0)
+    x[:, 3] = 1
+    ours, shares = extra_trees(x[:300], y[:300], trees=400, tried=4, most_rows=1000, seed=0)
+    theirs = ExtraTreesClassifier(400, max_features=4, random_state=0).fit(x[:300], y[:300])
+    assert np.abs(ours.predict_proba(x[300:]) - theirs.predict_proba(x[300:])).mean() < 0.03
+    np.testing.assert_array_equal(ours.predict_proba(x[:300]), np.eye(classes)[y[:300]])
+    np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.012)
+    assert len(ours.children) == pytest.approx(sum(tree.tree_.node_count for tree in theirs.estimators_), rel=0.03)
+
+
+def test_a_large_ridge_is_the_small_one(monkeypatch):
+    from railfuse.methods.estimators import ridge
+
+    rng = np.random.default_rng(0)
+    codes = np.arange(120) % 3
+    features = rng.normal(size=(120, 200)) + codes[:, None] * rng.normal(size=200) / 4
+    exact = ridge.Ridge().fit(features, codes).predict_proba(features + 0.5)
+    monkeypatch.setattr(ridge, "MOST_EXACT", 50)
+    np.testing.assert_allclose(ridge.Ridge().fit(features, codes).predict_proba(features + 0.5), exact, atol=1e-3)
+
+
+def test_attention_finds_the_one_patch_that_tells():
+    from railfuse.methods.estimators.attention import Attention
+
+    rng = np.random.default_rng(0)
+    codes = np.arange(160) % 2
+    bags = rng.normal(size=(160, 12, 6))
+    bags[np.arange(160), rng.integers(12, size=160), :2] = np.column_stack([np.full(160, 6), 4 * codes - 2])
+    fitted = Attention().fit(bags[:100].astype(np.float16), codes[:100], seed=0)
+    assert (fitted.predict_proba(bags[100:].astype(np.float16)).argmax(axis=1) == codes[100:]).mean() > 0.95

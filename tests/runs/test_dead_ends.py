@@ -1,5 +1,6 @@
 """Input and accidents that must end in one clear line, or simply work."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -159,6 +160,26 @@ def test_a_gpu_that_is_listed_but_does_not_work_is_not_trusted(railfuse, monkeyp
     ran = railfuse(*command)
     assert ran.code == 0 and "does not work, so the CPU is used" in ran.out
     railfuse(*command, "device=cuda").refused("driver on your system is too old")
+
+
+def test_workers_take_the_cards_in_turn_and_make_them_repeat(monkeypatch):
+    from railfuse.runs import pool
+
+    taken = []
+    monkeypatch.setattr(devices, "lists_a_gpu", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", taken.append)
+    monkeypatch.setattr(torch, "ones", lambda *_, **__: torch.zeros(1))
+    together = multiprocessing.Barrier(3)
+
+    def work():
+        together.wait(60)
+        device = devices.choose_device("auto")
+        return device, *taken, torch.are_deterministic_algorithms_enabled(), torch.backends.cudnn.allow_tf32
+
+    with pool.workers([work], 3) as start:
+        found = sorted(future.result() for future in [start(0) for _ in range(3)])
+    assert found == [("cuda", card, True, False) for card in (0, 0, 1)]
 
 
 def test_a_job_asks_for_a_gpu_by_what_its_method_declares_and_not_by_what_is_imported(monkeypatch, tiny_backbone):

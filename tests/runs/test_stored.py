@@ -26,10 +26,15 @@ def unpack(name):
 
 
 def assert_recorded_answers(method):
-    found = package.load_model("run", method, trust=["mine", "spectral"]).predict("new")
-    for name, table in (("predictions", found.samples), ("verdicts", found.verdicts)):
+    model = package.load_model("run", method, trust=["mine", "spectral"])
+    if Path(f"expected/{method}/events.csv").exists():
+        tables = {"events": model.scan("new").events}
+    else:
+        found = model.predict("new")
+        tables = {"predictions": found.samples, "verdicts": found.verdicts}
+    for name, table in tables.items():
         recorded = pd.read_csv(f"expected/{method}/{name}.csv", dtype={"group": str})
-        tolerance = 0.01 if "score" in table else 1e-4  # a detector's patches are rounded to half precision
+        tolerance = 0.01 if {"score", "start"} & set(table) else 1e-4  # patches are rounded to half precision
         pd.testing.assert_frame_equal(table, recorded, atol=tolerance, check_dtype=False, obj=method)
 
 
@@ -82,7 +87,7 @@ def test_a_run_of_format_1_pairs_with_a_new_one(railfuse):
     unpack("format1_table.tar.xz")
     railfuse("train", "-m", "dataset.path=data", "method=pnn,svm", "seeds=2", "output_dir=today")
     ran = railfuse("report", "run", "today", "output_dir=both")
-    assert ran.out.count("Method") == 1 and "svm method.version=1" in ran.out and "svm method.version=2" in ran.out
+    assert ran.out.count("Method") == 1 and "svm method.version=1" in ran.out and "svm method.version=3" in ran.out
     pairs = pd.read_csv("both/comparisons.csv")
     assert any({first, second} == {"pnn", "mlp"} for first, second in zip(pairs["first"], pairs["second"], strict=True))
 

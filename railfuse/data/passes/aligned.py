@@ -1,6 +1,6 @@
 """`Pass`: the tapes of all sensors over one stretch of track, and what is marked on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -56,6 +56,7 @@ class Pass:
     tapes, ties : by modality.
     start, stop : the part that every tape covers. Nothing beyond it is ever read.
     marks : only for training and scoring.
+    on_reading : hears how far along the pass the leading tape is being read, in places.
     """
 
     tapes: dict[str, Tape]
@@ -63,6 +64,7 @@ class Pass:
     start: int
     stop: int
     marks: Marks = field(default_factory=Marks)
+    on_reading: Callable[[int], None] | None = None
 
     @property
     def lead_name(self) -> str:
@@ -94,6 +96,8 @@ class Pass:
         low = min(max(start, first), last - 1)
         high = max(min(stop, last), low + 1)
         values = self.tapes[name].read(low, high)
+        if self.on_reading and name == self.lead_name:
+            self.on_reading(high - first)
         if (low, high) == (start, stop):
             return values
         before = min(max(low - start, 0), stop - start - len(values))
@@ -113,7 +117,7 @@ class Pass:
         start, stop = np.round(self.on_tape(lead, self.bounds)).astype(int).tolist()
         ties = {name: self.ties[name]._replace(lead=self.on_tape(lead, self.ties[name].lead)) for name in others}
         marks = Marks(self.on_tape(lead, self.marks.spans), self.marks.labels)
-        return Pass({name: self.tapes[name] for name in (lead, *others)}, ties, start, stop, marks)
+        return Pass({name: self.tapes[name] for name in (lead, *others)}, ties, start, stop, marks, self.on_reading)
 
     def digest(self) -> str:
         """Changes with any value that can be read from it, but not with its marks."""

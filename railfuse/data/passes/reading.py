@@ -89,9 +89,14 @@ class Journey:
         return sum(one.length_m for one in self.passes)
 
     @property
+    def borders(self) -> np.ndarray:
+        """(passes + 1,), in places with the passes end to end."""
+        return np.cumsum([0, *(one.stop - one.start for one in self.passes)])
+
+    @property
     def extent(self) -> str:
         lead = self.passes[0].lead
-        places = sum(one.stop - one.start for one in self.passes)
+        places = self.borders[-1]
         extent = f"{places / lead.rate:,.1f} s" if lead.rate else f"{places:,} pixels"
         extent += f", {self.length_m:,.1f} m" if self.length_m > 0 else ""
         passes = counted(len(self.passes), "pass")

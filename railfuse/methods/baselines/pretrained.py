@@ -12,7 +12,7 @@ from railfuse.methods.estimators.ridge import Ridge
 from railfuse.tags import tagged
 
 
-@tagged("pretrained", version=2)
+@tagged("pretrained", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Pretrained(Backboned):
     """Ridge regression on a frozen backbone's summary of each picture, (samples, its width).

@@ -35,8 +35,8 @@ def extra_trees(
     roots = np.empty(trees, np.int64)
     falls = np.zeros(len(columns))
     used = _grow(columns, codes.astype(np.int64), rows, tried, seed, roots, children, asked, thresholds, votes, falls)
-    kept = (part[:used].copy() for part in (children, asked, thresholds, votes))
-    return Forest(roots, *kept, classes=int(codes.max()) + 1), falls / (falls.sum() or 1)  # type: ignore[misc]
+    kept = children[:used].copy(), asked[:used].copy(), thresholds[:used].copy(), votes[:used].copy()
+    return Forest(roots, *kept, classes=int(codes.max()) + 1), falls / (falls.sum() or 1)
 
 
 @numba.njit(cache=True)
@@ -125,7 +125,7 @@ def _best_split(
         right = 0  # the sum of the squared counts on that side, and of their products with the node's
         crossed = 0
         for place in range(len(rows)):
-            goes = np.int64(values[place] > threshold)
+            goes = int(values[place] > threshold)
             right += goes * (2 * counts[1, labels[place]] + 1)
             crossed += goes * counts[0, labels[place]]
             counts[1, labels[place]] += goes

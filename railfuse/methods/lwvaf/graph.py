@@ -12,6 +12,7 @@ from railfuse.errors import require
 
 PART = 1 << 16  # points searched at a time
 WORTH_THREADS = 2000  # points
+NO_SPREAD = 1e-14  # of the largest variance, as along the difference of two equal features
 ROUNDING = 1e-6  # float32's
 
 
@@ -36,14 +37,15 @@ class Graph:
         k = min(k, len(points) - 1)
         # Features rise and fall together, and a tree prunes far better along their principal axes.
         centred = points - points.mean(axis=0)
-        turned = np.einsum("nf,fa->na", centred, np.linalg.eigh(centred.T @ centred)[1])
+        variances, axes = np.linalg.eigh(centred.T @ centred)
+        turned = np.einsum("nf,fa->na", centred, axes[:, variances >= NO_SPREAD * variances.max()])
         # No point can use more than k + 1 copies of a repeated window, and more would stall the tree.
         copies = np.zeros(len(points), int)  # how many equal points come before each
         if not pd.Series(turned[:, -1]).is_unique:
             copies = pd.DataFrame(points).groupby(list(range(points.shape[1]))).cumcount().to_numpy()
         kept = np.flatnonzero(copies <= k)
         spare = np.flatnonzero(copies > k)
-        tree = KDTree(turned[kept], leafsize=32, balanced_tree=False, compact_nodes=False)
+        tree = KDTree(turned[kept], leafsize=16, balanced_tree=False, compact_nodes=False)
         order = np.concatenate([kept[tree.indices], spare])  # the tree's own, which is kind to the processor's cache
         neighbours = np.empty((len(points), k), np.intp)
         distances = np.empty((len(points), k))

@@ -24,7 +24,7 @@ from railfuse.tags import tagged
 WIDTHS = (1.5, 1.0, 2.0, 0.75, 3.0, 0.5, 5.0)  # times the usual distance from a centre to its neighbours
 PENALTIES = (1e-2, 1e-4, 1.0, 1e-6)
 MOVES = (2.0, 1.0, 2.0)  # the scales on which centres, log widths and weights may move
-LOWEST_EXPONENT = -100  # an underflow would be slow
+LOWEST_EXPONENT = -70  # an underflow would be slow
 BLOCK = 512  # samples at a time, so that the whole swarm's activations stay in the processor's cache
 
 
@@ -44,8 +44,8 @@ class SwarmLoss:
         self.inputs = features.shape[1]
         self.neurons = neurons
         self.classes = codes.max() + 1
-        # With these rows, -|x - c|² / 2σ² is linear in each particle's coefficients. Powers of 2 are quicker than of e.
-        lifted = np.vstack([features.T, -0.5 * (features**2).sum(axis=1), np.full(len(features), -0.5)]) / np.log(2)
+        # With these rows, -|x - c|² / 2σ² is linear in each particle's coefficients.
+        lifted = np.vstack([features.T, -0.5 * (features**2).sum(axis=1), np.full(len(features), -0.5)])
         arrays = lifted, np.eye(self.classes)[:, codes], weights / weights.sum() / self.classes
         self.blocks = [
             [np.ascontiguousarray(array[..., start : start + BLOCK], np.float32) for array in arrays]
@@ -71,7 +71,7 @@ class SwarmLoss:
             hidden = coefficients @ lifted
             if hidden.min() < LOWEST_EXPONENT:
                 hidden.clip(LOWEST_EXPONENT, 0, out=hidden)
-            errors = outputs @ np.exp2(hidden, out=hidden)
+            errors = outputs @ np.exp(hidden, out=hidden)
             errors -= errors.max(axis=1, keepdims=True)
             np.exp(errors, out=errors)
             errors /= errors.sum(axis=1, keepdims=True)

@@ -13,6 +13,7 @@ from railfuse.data.passes.events import UNKNOWN
 from railfuse.data.passes.stretches import parts_of
 from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
+from railfuse.data.windows import MIN_POINTS
 from railfuse.errors import require
 from railfuse.methods.base import Method
 from railfuse.methods.scanning.candidates import UNMATCHED, Candidates, best_threshold, matches
@@ -128,5 +129,7 @@ def frames_like(passes: list[Pass], length: float) -> dict[str, Frame]:
     frames = {}
     for name, tape in passes[0].tapes.items():
         across = 0 if tape.rate else int(np.median([one.tapes[name].across for one in passes]))
-        frames[name] = Frame(round(length * extents[name] / places), metres and float(f"{metres:.3g}"), across)
+        frames[name] = Frame(
+            max(round(length * extents[name] / places), 2 * MIN_POINTS), metres and float(f"{metres:.3g}"), across
+        )
     return frames
