@@ -12,7 +12,7 @@ from railfuse.data.derived import remembering
 from railfuse.data.labels import meaning
 from railfuse.data.manifest import Manifest
 from railfuse.data.passes.aligned import Pass
-from railfuse.data.passes.events import as_written, marked
+from railfuse.data.passes.events import as_written
 from railfuse.data.passes.pieces import JOINED, RUN, SCALE
 from railfuse.data.passes.reading import Journey
 from railfuse.data.samples import Samples
@@ -113,11 +113,7 @@ class Scanner:
         dataset = source if isinstance(source, Manifest) else Unlabelled(path=source, spec=spec, events=self.events)
         dataset = replace(dataset, rate=self.rate or dataset.rate, events=self.events or dataset.events)
         stated = {"speed_kmh": self.speed_kmh, SCALE: self.mm_per_pixel, RUN: JOINED if self.join else None}
-        journey = Journey.read(dataset, spec, {name: value for name, value in stated.items() if value}, self.position)
-        if dataset.events:
-            journey.passes = marked(journey.passes, dataset.events_file(journey.sheet), journey.notes)
-            journey.is_marked = True
-        return journey
+        return Journey.read(dataset, spec, {name: value for name, value in stated.items() if value}, self.position)
 
     def scan(self, journey: Journey, progress: Callable[[float], None] = lambda share: None) -> Scanned:
         """`progress` hears the share of the run that has been read."""

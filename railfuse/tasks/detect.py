@@ -98,7 +98,7 @@ class Detect(Task):
             scores = {name: values if name == "accuracy" else values * np.nan for name, values in scores.items()}
         with np.errstate(invalid="ignore"):
             rate = weights @ ((codes == 0) & (outputs.argmax(axis=1) == 1)) / (weights @ (codes == 0))
-        return scores | {"false_alarms": rate}
+        return {name: (scores | {"false_alarms": rate})[name] for name in self.metrics}
 
     def mean_outputs(self, outputs: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """By the mean score, as in `predict`."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from fakes import edit, write_manifest
 from PIL import Image
-from runs_of_track import RATE, signal, signal_run, strip, strip_run
+from runs_of_track import RATE, both_sensors, signal, signal_run, strip, strip_run
 
 from railfuse.data.manifest import Manifest
 from railfuse.data.passes.events import as_written, marked
@@ -144,6 +144,15 @@ def test_bad_events_are_refused(old, new, words):
     Path("events.csv").write_text(CLEAN.replace(old, new))
     with pytest.raises(UserError, match=words):
         marked(passes(signal_run("run", signal()[0], [6000])), Path("events.csv"), [])
+
+
+def test_events_that_were_marked_on_the_picture_serve_the_signal_alone():
+    path = both_sensors()
+    whole, alone = (
+        Journey.read(Manifest(path=path, events="events.csv", modalities=names)) for names in (None, ["flux"])
+    )
+    assert list(alone.passes[0].tapes) == ["flux"] and len(alone.passes[0].marks) == 10
+    np.testing.assert_allclose(alone.passes[0].marks.spans, whole.passes[0].marks.spans)
 
 
 def test_without_groups_the_same_track_stays_on_one_side():

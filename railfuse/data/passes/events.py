@@ -41,7 +41,7 @@ class Home(NamedTuple):
 
 def marked(passes: list[Pass], path: Path, notes: list[str]) -> list[Pass]:
     """The passes, with the events of that table as their marks."""
-    sheet = read_sheet(path, {"recording", "start", "end"}, may_be_empty=True)
+    sheet = read_sheet(path, COLUMNS, may_be_empty=True)
     starts, ends = (_numbers(sheet, column) for column in COLUMNS[1:])
     labels = _labels(sheet, notes)
     sheet.filled("recording")
@@ -60,6 +60,13 @@ def marked(passes: list[Pass], path: Path, notes: list[str]) -> list[Pass]:
     if dropped := sum(meaning(label) in NOTHING for label in labels):
         notes.append(f"{counted(dropped, 'stretch')} marked as healthy taken for background")
     return [replace(one, marks=_marks(own, one.lead.borders)) for one, own in zip(passes, found, strict=True)]
+
+
+def names_any(path: Path, cells: pd.Series) -> bool:
+    """Whether that table has an event on any of these files."""
+    named = read_sheet(path, COLUMNS, may_be_empty=True).cells.get("recording", [])
+    files = {PurePosixPath(_spellings(cell)[1]).name for cell in cells}
+    return any(PurePosixPath(_spellings(cell)[1]).name in files for cell in set(named))
 
 
 def as_written(one: Pass, spans: np.ndarray) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from railfuse.data import recordings
 from railfuse.data.manifest import Manifest
 from railfuse.data.metadata import POSITION
 from railfuse.data.passes.aligned import Pass
+from railfuse.data.passes.events import marked, names_any
 from railfuse.data.passes.joining import passes_of
 from railfuse.data.passes.pieces import own_rows, pieces_of
 from railfuse.data.passes.tape import Tape
@@ -55,33 +56,28 @@ class Journey:
         """
         dataset.validate()
         notes: list[str] = []
-        sheet = dataset.sheet(notes)
-        sheet.cells = sheet.cells.drop(columns=key(dataset.label), errors="ignore")
-        for column, value in (stated or {}).items():
-            given = sheet.cells.get(column)
-            sheet.cells[column] = str(value) if given is None else given.replace("", str(value))
-        if position is not None:
-            require(
-                not sheet.cells.filter(regex=f"^{POSITION}$").size, f"{sheet.path} has positions; leave position= out"
-            )
-            sheet.cells["position"] = [str(position), *[""] * (len(sheet.cells) - 1)]
-        if dataset.events:
-            _drop_file(sheet, dataset.events_file(sheet))
-        dataset = dataset.narrowed(spec, sheet) if spec else dataset
+        sheet = _sheet(dataset, stated or {}, position, notes)
+        events = dataset.events_file(sheet) if dataset.events else None
         with recordings.remembered():
-            columns = dataset.file_columns(sheet)
-            require(columns, f"{sheet.path} names no recordings; give a column of files, as docs/scanning.md shows")
-            columns.sort(key=lambda column: not sheet.cells[column].map(recordings.Recording.names_image).any())
-            names = {key(name): name for name in spec.sensors} if spec else {}
-            read = {
-                names.get(one, one): _sensor(dataset, sheet, one, names.get(one, one), spec, notes) for one in columns
+            wanted = (dataset.narrowed(spec, sheet) if spec else dataset).file_columns(sheet)
+            require(wanted, f"{sheet.path} names no recordings; give a column of files, as docs/scanning.md shows")
+            # Events may be marked on a sensor that is not wanted, which then only places them.
+            others = [one for one in replace(dataset, modalities=None).file_columns(sheet) if one not in wanted]
+            marked_on = [one for one in others if events and names_any(events, sheet.cells[one])]
+            columns = sorted(wanted + marked_on, key=lambda one: not _has_pictures(sheet, one))
+            names = dict(zip(columns, columns, strict=True)) | {
+                key(name): name for name in (spec.sensors if spec else ())
             }
+            read = {names[one]: _sensor(dataset, sheet, one, names[one], spec, notes) for one in columns}
         tapes = {name: tape for name, (tape, _) in read.items()}
         passes = passes_of(tapes)
         fix = "put them in the same rows, or give each a position, with a speed_kmh or mm_per_pixel"
         require(passes, f"{sheet.path}: no track is seen by all of {listing(tapes)}; {fix}")
-        _, rows = next(iter(read.values()))
-        return cls(passes, sheet, rows, list(dict.fromkeys([*notes, *_remarks(tapes, passes)])))
+        notes += _remarks(tapes, passes)
+        passes = marked(passes, events, notes) if events else passes
+        passes = [one.only([names[column] for column in wanted]) for one in passes] if marked_on else passes
+        _, rows = read[passes[0].lead_name]
+        return cls(passes, sheet, rows, list(dict.fromkeys(notes)), is_marked=bool(events))
 
     @property
     def length_m(self) -> float:
@@ -106,6 +102,26 @@ class Journey:
         return [f"{self.rows.name}: {self.extent}", *(f"  {note}" for note in self.notes)]
 
 
+def _sheet(dataset: Manifest, stated: Mapping[str, object], position: float | str | None, notes: list[str]) -> Sheet:
+    sheet = dataset.sheet(notes)
+    sheet.cells = sheet.cells.drop(columns=key(dataset.label), errors="ignore")
+    for column, value in stated.items():
+        given = sheet.cells.get(column)
+        text = str(value).replace(".", sheet.decimal_mark or ".")
+        sheet.cells[column] = text if given is None else given.replace("", text)
+    if position is not None:
+        require(not sheet.cells.filter(regex=f"^{POSITION}$").size, f"{sheet.path} has positions; leave position= out")
+        first = str(position).replace(".", sheet.decimal_mark or ".")
+        sheet.cells["position"] = [first, *[""] * (len(sheet.cells) - 1)]
+    if dataset.events:
+        _drop_file(sheet, dataset.events_file(sheet))
+    return sheet
+
+
+def _has_pictures(sheet: Sheet, column: str) -> bool:
+    return bool(sheet.cells[column].map(recordings.Recording.names_image).any())
+
+
 def _sensor(
     dataset: Manifest, sheet: Sheet, column: str, name: str, spec: InputSpec | None, notes: list[str]
 ) -> tuple[Tape, Samples]:
@@ -115,7 +131,7 @@ def _sensor(
     rows.meta["row"] = places
     if not spec:  # so that copies are looked for
         rows.meta["label"] = ""
-    wanted = spec and replace(spec, sensors={name: spec.sensors[name]})
+    wanted = replace(spec, sensors={name: spec.sensors[name]}) if spec and name in spec.sensors else None
     recorded = dataset.read(own, [column], rows, wanted, notes, is_strip=True)
     stream = recorded.streams[name]
     pieces = pieces_of(recorded, name, places, notes)

@@ -11,7 +11,7 @@ from railfuse.data.labels import as_classes
 from railfuse.data.manifest import Manifest
 from railfuse.data.modality import Modality
 from railfuse.data.passes.aligned import Pass
-from railfuse.data.passes.events import BACKGROUND, as_written, marked
+from railfuse.data.passes.events import BACKGROUND, as_written
 from railfuse.data.passes.reading import Journey
 from railfuse.data.samples import Grouping, Samples
 from railfuse.data.windows import MIN_POINTS
@@ -63,7 +63,7 @@ class Stretches:
 def load_stretches(dataset: Manifest) -> Samples:
     journey = Journey.read(dataset)
     notes = journey.notes
-    passes = marked(journey.passes, dataset.events_file(journey.sheet), notes)
+    passes = journey.passes
     lengths = np.concatenate([one.marks.lengths for one in passes])
     require(len(lengths), f"{dataset.events} marks nothing; add events, or learn what is healthy with task=detect")
     notes.append(f"{counted(len(lengths), 'event')} marked on {journey.extent}; the rest is {BACKGROUND}")
