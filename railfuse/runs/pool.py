@@ -36,15 +36,19 @@ def default_jobs() -> int:
     return max(min(cpu_count(), psutil.virtual_memory().available // WORKER_BYTES), 1)
 
 
+def can_fork() -> bool:
+    torch = sys.modules.get("torch")
+    return sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
+
+
 @contextmanager
 def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[[int], Future]]:
     """Yield a function that starts a task by its place. Forked workers inherit the parent's imports and data."""
-    torch = sys.modules.get("torch")
-    can_fork = sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    forks = can_fork()
+    context = multiprocessing.get_context("fork" if forks else "spawn")
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
-        jobs, context, _start, (tasks if can_fork else cloudpickle.dumps(tasks), context.Value("i"))
+        jobs, context, _start, (tasks if forks else cloudpickle.dumps(tasks), context.Value("i"))
     )
     try:
         yield lambda place: pool.submit(_call, place)

@@ -21,6 +21,7 @@ from railfuse.errors import listing, require, suggest
 from railfuse.methods.bearing.classes import is_healthy
 from railfuse.methods.detection.alarm import Alarm
 from railfuse.methods.model import Model
+from railfuse.methods.scanning.blocks import each, spread_by
 from railfuse.methods.scanning.candidates import Candidates
 from railfuse.methods.scanning.clips import AT_THE_LIMIT, ClipFinder
 from railfuse.methods.scanning.finder import Finder
@@ -28,6 +29,7 @@ from railfuse.methods.scanning.framing import Framing, joined
 from railfuse.methods.scanning.standing import ClipMarks
 from railfuse.methods.scanning.windows import judged
 from railfuse.runs.scan_checks import Checked, check_against, odd_speeds
+from railfuse.runs.spreading import OnEveryCore
 
 SAMPLED_WINDOWS = 40  # that tell whether a run is like the training data at all
 DECIMALS = 6
@@ -116,14 +118,11 @@ class Scanner:
         return Journey.read(dataset, spec, {name: value for name, value in stated.items() if value}, self.position)
 
     def scan(self, journey: Journey, progress: Callable[[float], None] = lambda share: None) -> Scanned:
-        """`progress` hears the share of the run that has been read."""
+        """`progress` hears the share of the work that is done."""
         finder = self.finder
         threshold = finder.threshold_ if self.threshold is None else self.threshold
-        borders = journey.borders
-        candidates = []
-        for one, done in zip(journey.passes, borders, strict=False):
-            report = partial(lambda done, places: progress((done + places) / borders[-1]), done)
-            candidates.append(finder.find(replace(one.unmarked(), on_reading=report)))
+        with spread_by(OnEveryCore(progress)):
+            candidates = each(finder.find, [one.unmarked() for one in journey.passes])
         listed = [found.take(found.confidences >= threshold) for found in candidates]
         events = pd.concat([self._table(*pair) for pair in zip(journey.passes, listed, strict=True)], ignore_index=True)
         events = events.drop(columns=[name for name in ("position", "length_m") if not self._knows(journey, name)])

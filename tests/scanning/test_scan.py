@@ -7,11 +7,13 @@ import fakes
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from runs_of_track import RATE, clips, signal, signal_run, strip, strip_run, write_events
 
 import railfuse as api
 from railfuse.data.manifest import Manifest
 from railfuse.methods.baselines.classic import Pnn
+from railfuse.methods.detection.alarm import Alarm
 from railfuse.methods.model import Model
 from railfuse.runs.prediction import Predictor
 
@@ -132,6 +134,29 @@ def test_pictures_are_learned_and_scanned_across_frames_either_way_up(railfuse, 
     assert "<b>" not in Path("out/report.html").read_text()
     cut = api.load_model("model").scan(strip_run("cut", pixels, [truth[1][0], 1200], turned=True)).events
     pd.testing.assert_frame_equal(cut.iloc[:, 3:], whole.iloc[:, 3:], atol=2e-3, check_dtype=False)
+
+
+def test_models_of_picture_clips_place_each_mark_in_a_strip(railfuse, tiny_backbone):
+    pixels, truth = strip(events=40)
+    rows = []
+    for number, (middle, label) in enumerate(truth):
+        far = 200 * number + (0 if middle % 200 > 100 else 144)
+        for name, start in ((label, middle - 28), ("normal", far)):
+            Image.fromarray(pixels[start : start + 56]).save(f"{name}{number}.png")
+            rows.append({"label": name, "group": number, "image": f"{name}{number}.png"})
+    fakes.write_manifest(".", rows)
+    samples = Manifest(path="manifest.csv").load()
+    is_normal = samples.labels == "normal"
+    backbone = {"backbone": tiny_backbone}
+    pixels, truth = strip(events=6, seed=4)
+    path = strip_run("run", pixels, [truth[2][0]])
+    for train in (samples, samples.take(~is_normal)):
+        assert_lists(Predictor([Model.of(api.Auto(**backbone).fit(train), train)]).scan(path).events, truth)
+    healthy = samples.take(is_normal)
+    alarm = Alarm(detector=api.Auto(**backbone).detector_for(), false_alarms=1e-4).fit(healthy)
+    found = Predictor([Model.of(alarm, healthy)]).scan(path).events.eval("position + length_m / 2").to_numpy()
+    gaps = np.abs(found[:, None] - [1000 + middle / 200 for middle, _ in truth])
+    assert gaps.min(axis=0).max() < 0.1 and gaps.min(axis=1).max() < 0.1
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """`Pass`: the tapes of all sensors over one stretch of track, and what is marked on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,6 @@ class Pass:
     tapes, ties : by modality.
     start, stop : the part that every tape covers. Nothing beyond it is ever read.
     marks : only for training and scoring.
-    on_reading : hears how far along the pass the leading tape is being read, in places.
     """
 
     tapes: dict[str, Tape]
@@ -64,7 +64,6 @@ class Pass:
     start: int
     stop: int
     marks: Marks = field(default_factory=Marks)
-    on_reading: Callable[[int], None] | None = None
 
     @property
     def lead_name(self) -> str:
@@ -90,14 +89,16 @@ class Pass:
     def from_tape(self, name: str, places: np.ndarray) -> np.ndarray:
         return places if name == self.lead_name else np.interp(places, self.ties[name].own, self.ties[name].lead)
 
+    @cached_property
+    def _own_bounds(self) -> dict[str, list[int]]:
+        return {name: np.round(self.on_tape(name, self.bounds)).astype(int).tolist() for name in self.tapes}
+
     def read(self, name: str, start: int, stop: int) -> np.ndarray:
         """From that modality's own places, mirrored where they lie beyond the pass."""
-        first, last = np.round(self.on_tape(name, self.bounds)).astype(int)
+        first, last = self._own_bounds[name]
         low = min(max(start, first), last - 1)
         high = max(min(stop, last), low + 1)
         values = self.tapes[name].read(low, high)
-        if self.on_reading and name == self.lead_name:
-            self.on_reading(high - first)
         if (low, high) == (start, stop):
             return values
         before = min(max(low - start, 0), stop - start - len(values))
@@ -114,10 +115,10 @@ class Pass:
     def only(self, names: Sequence[str]) -> "Pass":
         """With these modalities, of which the first that it has leads."""
         lead, *others = (name for name in self.tapes if name in names)
-        start, stop = np.round(self.on_tape(lead, self.bounds)).astype(int).tolist()
+        start, stop = self._own_bounds[lead]
         ties = {name: self.ties[name]._replace(lead=self.on_tape(lead, self.ties[name].lead)) for name in others}
         marks = Marks(self.on_tape(lead, self.marks.spans), self.marks.labels)
-        return Pass({name: self.tapes[name] for name in (lead, *others)}, ties, start, stop, marks, self.on_reading)
+        return Pass({name: self.tapes[name] for name in (lead, *others)}, ties, start, stop, marks)
 
     def digest(self) -> str:
         """Changes with any value that can be read from it, but not with its marks."""

@@ -9,6 +9,9 @@ import numpy as np
 from railfuse.data.cache import Entry
 from railfuse.data.shafts import Shaft
 
+READ_AHEAD = 1 << 15  # points
+_last_read: list = [None, 0, None]  # one tape's, so that memory does not grow with their number
+
 
 @dataclass(eq=False)
 class Piece:
@@ -133,7 +136,17 @@ class Tape:
         return (np.searchsorted(self.borders, places, side="right") - 1).clip(0, len(self.pieces) - 1)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        """(points, channels), or (along, across, 3)."""
+        """(points, channels), or (along, across, 3). Short windows of a signal are mostly asked for in order."""
+        if not self.rate or stop - start > READ_AHEAD:
+            return self._read(start, stop)
+        tape, first, values = _last_read
+        if tape is not self or start < first or stop > first + len(values):
+            first = start
+            values = self._read(start, min(start + READ_AHEAD, len(self)))
+            _last_read[:] = self, first, values
+        return values[start - first : stop - first]
+
+    def _read(self, start: int, stop: int) -> np.ndarray:
         first, last = self.piece_at(np.array([start, stop - 1]))
         parts = [
             piece.read(max(start - border, 0), min(stop - border, piece.count))

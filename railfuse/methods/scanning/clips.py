@@ -1,6 +1,7 @@
 """Scanning with a model that learned from clips: a classifier, or a detector."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -10,14 +11,16 @@ from railfuse.data.passes.aligned import Pass
 from railfuse.data.samples import Samples
 from railfuse.methods.base import Method
 from railfuse.methods.detection.alarm import Alarm
+from railfuse.methods.scanning.blocks import each
 from railfuse.methods.scanning.candidates import Candidates
 from railfuse.methods.scanning.framing import Framing
 from railfuse.methods.scanning.standing import LIMIT, ClipMarks, standing_out
-from railfuse.methods.scanning.windows import by_salience, judged, slid
+from railfuse.methods.scanning.windows import by_salience, distinct, judged, slid
 
 AT_THE_LIMIT = 0.5  # the confidence of a detector's alarm, and of a mark that just stands out
 STEADY_OVERLAP = 2
 BRIEF_OVERLAP = 4
+WARM = 0.25  # the confidence from which a window of a picture gives a candidate
 HEAT_SHARE = 0.5  # of a heat map's peak, at which the mark ends
 SURROUNDINGS = 1.5  # times a mark's length, that its picture shows at least
 
@@ -53,11 +56,12 @@ class ClipFinder:
     def find(self, one: Pass) -> Candidates:
         if self.looks_first:
             return self._standing_out(one)
-        has_pictures = not one.lead.rate
+        if isinstance(self.method, Alarm) and not one.lead.rate:
+            return self._hot_spots(one)
         is_steady = self.method.inputs_.window_s is not None and self.marks is None
-        narrow = self._by_heat if isinstance(self.method, Alarm) and has_pictures else by_salience(self.framing_)
+        narrow = None if is_steady else by_salience(self.framing_)
         overlap = STEADY_OVERLAP if is_steady or isinstance(self.method, Alarm) else BRIEF_OVERLAP
-        return slid(self._judge, self.framing_, one, overlap, None if is_steady else narrow, self.threshold_)
+        return slid(self._judge, self.framing_, one, overlap, narrow, self.threshold_)
 
     def centres(self, one: Pass, spans: np.ndarray) -> np.ndarray:
         """Of the clips that show these stretches as training would have."""
@@ -73,7 +77,7 @@ class ClipFinder:
 
     def _standing_out(self, one: Pass) -> Candidates:
         clip = float(np.median(np.diff(self.framing_.spans(one, self.framing_.grid(one, 1)))))
-        marks = np.array(list(standing_out(one, clip))).reshape(-1, 3)
+        marks = np.array(standing_out(one, clip)).reshape(-1, 3)
         spans = marks[:, :2]
         if not len(marks):
             return Candidates.of([], len(self.classes_))
@@ -104,14 +108,23 @@ class ClipFinder:
         modality = replace(window.modalities[one.lead_name], source=picture[None])
         return replace(window, modalities={one.lead_name: modality})
 
-    def _by_heat(self, one: Pass, start: float, stop: float) -> tuple[float, float] | None:
+    def _hot_spots(self, one: Pass) -> Candidates:
+        """A picture is as odd as its oddest place, so each window names one, even where its neighbours are odd too."""
+        centres = self.framing_.grid(one, STEADY_OVERLAP)
+        levels = judged(self._judge, self.framing_, one, centres)[:, 0]
+        odd = np.flatnonzero(levels >= WARM)
+        spans = each(partial(self._by_heat, one), centres[odd, None])
+        rows = [(*span, level, np.ones(1)) for span, level in zip(spans, levels[odd], strict=True) if span]
+        return Candidates.of(distinct(rows), 1).bridged(self.threshold_, 0)
+
+    def _by_heat(self, one: Pass, centre: np.ndarray) -> tuple[float, float] | None:
         assert isinstance(self.method, Alarm)
-        centre = np.array([(start + stop) / 2])
+        first, last = self.framing_.spans(one, centre)[0]
         [explanation] = self.method.explain(self.framing_.cut(one, centre))
         if one.lead_name not in explanation.heat:
-            return by_salience(self.framing_)(one, start, stop)
+            start, stop = np.clip([first, last], one.start, one.stop)
+            return by_salience(self.framing_)(one, start, stop) or (start, stop)
         is_turned = self.framing_.frames[one.lead_name].turns(one.lead)
-        first, last = self.framing_.spans(one, centre)[0]
         heat = Image.fromarray(explanation.heat[one.lead_name].max(axis=0 if is_turned else 1)[None].astype(np.float32))
         profile = np.asarray(heat.resize((last - first, 1), Image.Resampling.BILINEAR))[0]
         hot = np.flatnonzero(profile >= HEAT_SHARE * profile.max())

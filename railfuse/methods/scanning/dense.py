@@ -17,6 +17,7 @@ from railfuse.features.steps import signal_steps, strip_patches
 from railfuse.methods.backboned import Backboned
 from railfuse.methods.estimators.whitening import Whitening
 from railfuse.methods.scanning import boxes
+from railfuse.methods.scanning.blocks import each, slices
 from railfuse.methods.scanning.candidates import Candidates
 from railfuse.methods.scanning.finder import Finder, Part, frames_like, usual_event
 from railfuse.methods.scanning.framing import Framing
@@ -32,7 +33,7 @@ LANES = (2, 32)  # of patches across a picture: the least and the most
 STEP_POINTS = 8  # of a signal, at least
 LONGEST_STEP_S = 0.1
 TILES_AT_ONCE = 16
-SIGNAL_TILES_AT_ONCE = 1 << 21  # values
+SIGNAL_VALUES = 1 << 18  # at once
 MOST_TILES = 1500  # with events, and as many without
 LEAST_EMPTY = 300
 WHITENED_TILES = 200
@@ -126,18 +127,15 @@ class Dense(Backboned, Finder):
         tiles = self.framing_.spans(one, centres)
         # Each step is taken from the tile whose middle is nearest.
         borders = np.concatenate([[one.start], (centres[1:] + centres[:-1]) / 2, [one.stop]])
-        size = self._block_size(one.tapes)
-        outputs = []
-        middles = []
-        for first in range(0, len(centres), size):
-            block = self.framing_.cut(one, centres[first : first + size], self._caches)
-            for tile, values in enumerate(self._outputs(block), first):
-                places = tiles[tile, 0] + (np.arange(STEPS) + 0.5) * np.ptp(tiles[tile]) / STEPS
-                is_own = (places >= borders[tile]) & (places < borders[tile + 1])
-                outputs.append(values[is_own])
-                middles.append(places[is_own])
-        steps = np.concatenate(outputs)
-        places = np.concatenate(middles)
+
+        def in_block(own: slice) -> tuple[np.ndarray, np.ndarray]:
+            places = tiles[own, :1] + (np.arange(STEPS) + 0.5) * np.diff(tiles[own]) / STEPS
+            is_own = (places >= borders[own, None]) & (places < borders[1:][own, None])
+            return places[is_own], self._outputs(self.framing_.cut(one, centres[own], self._caches))[is_own]
+
+        places, steps = map(
+            np.concatenate, zip(*each(in_block, slices(len(centres), self._block_size(one.tapes))), strict=True)
+        )
         edges = np.concatenate([[one.start], (places[1:] + places[:-1]) / 2, [one.stop]])
         rows = boxes.boxes(expit(steps[:, COVERED]), np.exp(steps[:, REACHES]), softmax(steps[:, CLASSES], axis=1))
         found = Candidates.of(rows, len(self.labels_))
@@ -162,14 +160,14 @@ class Dense(Backboned, Finder):
         if any(frame.across for frame in frames):
             return TILES_AT_ONCE
         return max(
-            SIGNAL_TILES_AT_ONCE
+            SIGNAL_VALUES
             // sum(frame.along * len(sensors[name].channels) for name, frame in self.framing_.frames.items()),
             1,
         )
 
     def _blocks(self, tiles: Samples) -> Iterator[Samples]:
         size = self._block_size(dict(tiles.modalities))
-        return (tiles.take(np.arange(start, min(start + size, len(tiles)))) for start in range(0, len(tiles), size))
+        return (tiles.take(own) for own in slices(len(tiles), size))
 
     def _features(self, tiles: Modality) -> np.ndarray:
         """(tiles, steps, lanes, features)."""

@@ -21,6 +21,7 @@ LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 SMOOTHING = 0.05
 PRIOR_LOGIT = -2.0
+QUIET_LOGIT = -4.0  # a chance below that of any candidate
 # The outputs of a step: whether an event covers it, the logarithms of the steps back to its start and on to its end,
 # and then the classes.
 COVERED = 0
@@ -97,10 +98,16 @@ def trained(inputs: list[np.ndarray], targets: Targets, classes: int, seed: int,
 
 
 def mean_outputs(heads: list[Head], inputs: list[np.ndarray], device: str, may_flip: bool) -> np.ndarray:
+    """Most track is sound, so a tile in which the first head sees nothing at all is not shown to the others."""
     batch = [torch.tensor(values, device=device).float() for values in inputs]
     with torch.inference_mode():
-        outputs = [head(batch) for head in heads] + [_backwards(head, batch) for head in heads if may_flip]
-    return torch.stack(outputs).mean(dim=0).cpu().numpy()
+        outputs = heads[0](batch)
+        is_doubtful = outputs[..., COVERED].amax(dim=1) > QUIET_LOGIT
+        if is_doubtful.any():
+            batch = [values[is_doubtful] for values in batch]
+            others = [head(batch) for head in heads[1:]] + [_backwards(head, batch) for head in heads if may_flip]
+            outputs[is_doubtful] = torch.stack([outputs[is_doubtful], *others]).mean(dim=0)
+    return outputs.cpu().numpy()
 
 
 def _backwards(head: Head, batch: list[Tensor]) -> Tensor:

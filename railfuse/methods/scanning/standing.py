@@ -14,6 +14,7 @@ from railfuse.data.passes.aligned import Pass
 from railfuse.data.samples import Samples
 from railfuse.features.salience import NEIGHBOURS, salience
 from railfuse.methods.bearing.classes import is_healthy
+from railfuse.methods.scanning.blocks import each
 from railfuse.tags import tagged
 
 # In standard deviations of the noise. Gaussian noise passes 6.5 at one place in ten thousand million.
@@ -29,6 +30,7 @@ SKIRT = 1.0  # within which a far stronger mark hides others
 FAR_STRONGER = 5
 BLOCK_VALUES = 1 << 20
 MOST_LANES = 64
+GRAIN = 1 / 32  # of a picture's width. Finer specks are the surface's own, and far from Gaussian.
 JUDGED_CLIPS = 32
 OUTSIZE = 1.25
 ALONE = 1.25  # times anything else in its clip, for a mark to be the one that the clip was cut for
@@ -91,12 +93,13 @@ def _height(clip: np.ndarray) -> float:
     return float(np.ptp(clip, axis=1).max())
 
 
-def standing_out(one: Pass, clip: float) -> Iterator[Standing]:
+def standing_out(one: Pass, clip: float) -> list[Standing]:
     """Along the leading tape. `clip` is a window's usual length in its places."""
     cell = round(clip)
     margin = (NEIGHBOURS + 1) * cell
     block = max(BLOCK_VALUES // min(one.lead.across, MOST_LANES) // cell, 4 * NEIGHBOURS) * cell
-    for start in range(one.start, one.stop, block):
+
+    def in_block(start: int) -> Iterator[Standing]:
         first = max(start - margin, one.start)
         levels = _levels(one, first, min(start + block + margin, one.stop), cell)
         top = levels.max(axis=0)
@@ -107,6 +110,9 @@ def standing_out(one: Pass, clip: float) -> Iterator[Standing]:
             if start <= first + peak < start + block:
                 mark = _extent(levels, peak, REACH * cell)
                 yield mark._replace(start=first + mark.start, stop=first + mark.stop)
+
+    found = each(lambda start: list(in_block(start)), range(one.start, one.stop, block))
+    return [mark for marks in found for mark in marks]
 
 
 def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
@@ -123,10 +129,12 @@ def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
 
 def _levels(one: Pass, start: int, stop: int, cell: int) -> np.ndarray:
     values = one.read(one.lead_name, start, stop)
-    if not one.lead.rate:
-        lanes = min(values.shape[1], MOST_LANES)
-        values = np.asarray(Image.fromarray(values).convert("F").resize((lanes, len(values)), Image.Resampling.BOX))
-    return salience(values.T, cell, is_picture=not one.lead.rate)
+    if one.lead.rate:
+        return salience(values.T, cell, is_picture=False)
+    lanes = min(values.shape[1], MOST_LANES)
+    grey = np.asarray(Image.fromarray(values).convert("F").resize((lanes, len(values)), Image.Resampling.BOX))
+    levels = salience(grey.T, cell, is_picture=True)
+    return levels[int(np.clip(np.log2(GRAIN * one.lead.across), 0, len(levels) - 1)) :]
 
 
 def _extent(levels: np.ndarray, peak: int, reach: float, apart: float | None = None) -> Standing:

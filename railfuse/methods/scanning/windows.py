@@ -7,6 +7,7 @@ from scipy.ndimage import uniform_filter1d
 
 from railfuse.data.passes.aligned import Pass
 from railfuse.data.samples import Samples
+from railfuse.methods.scanning.blocks import each, slices
 from railfuse.methods.scanning.candidates import Candidates, hills
 from railfuse.methods.scanning.framing import Framing
 from railfuse.methods.scanning.standing import LIMIT, strongest
@@ -14,8 +15,10 @@ from railfuse.methods.scanning.standing import LIMIT, strongest
 Judge = Callable[[Samples], np.ndarray]  # gives (windows, classes of events), which sum to the chance of any
 Narrow = Callable[[Pass, float, float], tuple[float, float] | None]  # from a stretch to the mark inside it
 
-BLOCK_VALUES = 1 << 22
+BLOCK_VALUES = 1 << 20
+LEAST_WINDOWS = 8
 MOST_WINDOWS = 4096
+WORTH_NARROWING = 0.1  # the chance of an event
 # In windows
 BRIEF = 1.75  # up to which a run of them may come from one small mark
 LONG = 3  # from which an event may be divided by class, or joined with the next
@@ -25,10 +28,8 @@ SETTLING = 5  # over which the class of a long event is averaged
 def judged(judge: Judge, framing: Framing, one: Pass, centres: np.ndarray) -> np.ndarray:
     """A row for the window around each place. Only a block of them is in memory at a time."""
     values = sum(frame.along * (3 * frame.across or one.tapes[name].across) for name, frame in framing.frames.items())
-    size = int(np.clip(BLOCK_VALUES // values, 1, MOST_WINDOWS))
-    return np.concatenate(
-        [judge(framing.cut(one, centres[start : start + size])) for start in range(0, len(centres), size)]
-    )
+    size = int(np.clip(BLOCK_VALUES // values, LEAST_WINDOWS, MOST_WINDOWS))
+    return np.concatenate(each(lambda own: judge(framing.cut(one, centres[own])), slices(len(centres), size)))
 
 
 def slid(
@@ -46,12 +47,12 @@ def slid(
             top = max(overlap // 2, 1)
             around = np.sort(levels[max(start - 1, 0) : stop + 1] if stop - start < top else levels[start:stop])
             span = edges[start], edges[stop]
-            if narrow and stop - start <= BRIEF * overlap:
+            if narrow and stop - start <= BRIEF * overlap and around[-1] >= WORTH_NARROWING:
                 middle = (start + stop) // 2
                 seen = framing.spans(one, centres[[middle]])[0].clip(one.start, one.stop)
                 span = narrow(one, min(span[0], seen[0]), max(span[1], seen[1])) or span
             rows.append((*span, around[-top:].mean(), chances[start:stop].sum(axis=0)))
-    found = Candidates.of(_distinct(rows), chances.shape[1])
+    found = Candidates.of(distinct(rows), chances.shape[1])
     return found.bridged(threshold, LONG * framing.frames[one.lead_name].usual_length(one.lead))
 
 
@@ -76,11 +77,11 @@ def _by_class(chances: np.ndarray, first: int, last: int, overlap: int) -> Itera
     yield start, last
 
 
-def _distinct(rows: list[tuple]) -> list[tuple]:
+def distinct(rows: list[tuple]) -> list[tuple]:
     """Of neighbours that were narrowed to one mark, the surer."""
     kept: list[tuple] = []
     for row in sorted(rows, key=lambda row: row[:2]):
-        is_same = kept and min(row[1], kept[-1][1]) - row[0] > max(row[1] - row[0], kept[-1][1] - kept[-1][0]) / 2
+        is_same = kept and min(row[1], kept[-1][1]) - row[0] > min(row[1] - row[0], kept[-1][1] - kept[-1][0]) / 2
         if not is_same:
             kept.append(row)
         elif row[2] > kept[-1][2]:
