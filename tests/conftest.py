@@ -1,6 +1,9 @@
+import gc
 import os
+import shutil
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", HF_HUB_OFFLINE="1", MLFLOW_DISABLE_TELEMETRY="true")
@@ -10,7 +13,7 @@ from fakes import save_tiny_backbone
 
 from railfuse import cli
 from railfuse.reporting import report
-from railfuse.runs import tracking
+from railfuse.runs import mlflow_store, tracking
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 DRAW_SECTIONS = report._sections
@@ -41,13 +44,29 @@ class Ran:
         assert all(word in self.err for word in words), self.err
 
 
+def pytest_collection_finish():
+    """As the command does. Every fork and collection would otherwise go through all the libraries' objects."""
+    gc.freeze()
+    gc.set_threshold(cli.YOUNG_OBJECTS)
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """MLflow takes seconds to import and to lay out a store. Tests of a whole process still do both."""
+    path = tmp_path_factory.mktemp("mlflow") / "empty.db"
+    mlflow_store._create(path)
+    return path
+
+
 @pytest.fixture
-def railfuse(capsys, monkeypatch):
+def railfuse(capsys, monkeypatch, request):
     """The command. Unless asked for, the slow parts that most tests do not look at are left out."""
 
     def run(*arguments, mlflow=False, figures=False):
         with monkeypatch.context() as patch:
-            if not mlflow:
+            if mlflow:
+                patch.setattr(mlflow_store, "_create", partial(shutil.copy, request.getfixturevalue("empty_store")))
+            else:
                 patch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
             patch.setattr(report, "_sections", DRAW_SECTIONS if figures else lambda *_: None)
             if not figures:

@@ -1,10 +1,12 @@
 """Taking speed out of signals: orders of the shaft on a machine, and wavelengths along a track."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import scipy.fft
 
+from railfuse.data import cache
 from railfuse.data.modality import Modality, Source
 from railfuse.data.samples import Samples
 from railfuse.data.windows import MIN_POINTS
@@ -12,6 +14,7 @@ from railfuse.files import digest
 from railfuse.tags import tagged
 
 PACE = "pace"  # the condition that holds a sample's speed over the reference
+WORTH_CACHING = 1 << 13  # points, from which a transform of an odd length takes longer than reading its result
 PACES = (0.05, 20)  # the least and the most; a machine that is all but standing has no orders
 
 
@@ -23,10 +26,12 @@ class Stretched:
     ----------
     source : the signals as they were recorded.
     shapes : (samples, 2), once stretched.
+    digest : of its values. With one, long samples are stretched once for all features, through the cache.
     """
 
     source: Source
     shapes: np.ndarray
+    digest: str = ""
 
     @property
     def identity(self) -> tuple[Source, np.ndarray]:
@@ -36,7 +41,14 @@ class Stretched:
         return len(self.source)
 
     def __getitem__(self, row: int) -> np.ndarray:
-        return to_length(self.source[row], self.shapes[row, 1])
+        def stretch() -> cache.Content:
+            return [to_length(self.source[row], self.shapes[row, 1])], {}
+
+        if not self.digest or self.shapes[row, 1] < WORTH_CACHING:
+            return next(iter(stretch()[0]))
+        return (
+            cache.Entry(digest(self.digest, int(row), cache.code_stamp(Path(__file__).parent)), stretch).ensure().read()
+        )
 
 
 def to_length(signal: np.ndarray, points: int) -> np.ndarray:
@@ -104,7 +116,7 @@ def stretched(signal: Modality) -> Modality:
     shapes = signal.source_shapes().copy()
     shapes[:, 1] = np.maximum(np.round(shapes[:, 1] * paces), MIN_POINTS)
     new_digest = digest(signal.digest, "stretched", shapes) if signal.digest else ""
-    source = Stretched(signal.source, shapes)
+    source = Stretched(signal.source, shapes, new_digest if (shapes != signal.source_shapes()).any() else "")
     return replace(signal, source=source, digest=new_digest, conditions=conditions, full_band=signal.as_recorded())
 
 

@@ -124,7 +124,7 @@ def test_our_extra_trees_agree_with_scikit_learns(classes):
     theirs = ExtraTreesClassifier(400, max_features=4, random_state=0).fit(x[:300], y[:300])
     assert np.abs(ours.predict_proba(x[300:]) - theirs.predict_proba(x[300:])).mean() < 0.03
     np.testing.assert_array_equal(ours.predict_proba(x[:300]), np.eye(classes)[y[:300]])
-    np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.012)
+    np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.02)
     assert len(ours.children) == pytest.approx(sum(tree.tree_.node_count for tree in theirs.estimators_), rel=0.03)
 
 

@@ -48,7 +48,7 @@ def when_fitting(monkeypatch, action):
 
 @pytest.mark.parametrize("how", ["kill", "ctrl-c"])
 def test_a_stopped_sweep_keeps_its_trials_and_carries_on(railfuse, how):
-    command = *train_on(recordings()), "method=random_forest", "seeds=8", "jobs=2"
+    command = *train_on(recordings()), "method=envelope_forest", "method.trees=150", "seeds=8", "jobs=2"
     process = start(*command, "output_dir=run")
     while not Path("run/results.csv").exists() and process.poll() is None:
         time.sleep(0.01)

@@ -42,10 +42,10 @@ def test_swapping_two_names_in_a_header_is_other_data(railfuse):
 def test_a_changed_algorithm_is_not_pooled_with_its_old_trials(railfuse, own_tags):
     command = *train_on(feature_table()), "method=pnn", "output_dir=run"
     railfuse(*command, "seeds=2")
-    tags.tagged("pnn", version=2)(classic.Pnn)
+    tags.tagged("pnn", version=3)(classic.Pnn)
     assert "3 trials to run, in" in railfuse(*command, "seeds=3").out
     assert railfuse("report", "run", "run/stale/1", "output_dir=both").code == 0
-    assert pd.read_csv("both/summary.csv").set_index("method.version")["seeds"].to_dict() == {1: 2, 2: 3}
+    assert pd.read_csv("both/summary.csv").set_index("method.version")["seeds"].to_dict() == {2: 2, 3: 3}
 
 
 def test_a_new_setting_with_a_default_resumes_and_loads(railfuse, own_tags, monkeypatch):

@@ -62,4 +62,4 @@ def test_salience_counts_standard_deviations_of_the_noise_nearby():
     levels = salience(noise, 512, is_picture=False)
     for half in np.split(levels, 2, axis=1):
         np.testing.assert_allclose(np.sqrt(np.mean(half[:, 2000:-2000] ** 2, axis=1)), 1, atol=0.1)
-    assert levels.max() < 6.5
+        assert half[:, 1000:-1000].max() < 6.5

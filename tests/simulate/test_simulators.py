@@ -33,7 +33,7 @@ def test_flux_leakage_has_the_papers_counts_and_two_lobes():
         "shelling": 25,
         "spalling": 20,
     }
-    traces = [mfl._trace(np.random.default_rng(seed), "abrasion", 0) for seed in range(10)]
+    traces = [mfl.leakage(np.random.default_rng(seed), "abrasion", 0, mfl.X, 1.5)[0] for seed in range(10)]
     assert all(
         15 < abs(mfl.X[t.argmax()] - mfl.X[t.argmin()]) < 100 and t.max() == pytest.approx(-t.min(), rel=0.1)
         for t in traces

@@ -14,7 +14,7 @@ from railfuse.methods.tabular import USUAL_FEATURES, Tabular
 from railfuse.tags import tagged
 
 
-@tagged("mahalanobis")
+@tagged("mahalanobis", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Mahalanobis(Tabular):
     """The distance from the healthy mean, under Ledoit and Wolf's covariance.
@@ -42,7 +42,7 @@ class Mahalanobis(Tabular):
         return self.table(samples, ["spectrum", "backbone"])[1]
 
 
-@tagged("isolation_forest")
+@tagged("isolation_forest", version=2)
 @dataclass(kw_only=True, eq=False, repr=False)
 class Isolation(Tabular):
     """Liu, Ting and Zhou (2008), *Isolation forest*, on a signal's statistics, spectrum and envelope spectrum, a

@@ -25,7 +25,7 @@ EDGE_SHARE = 0.3  # of a mark's peak, at which it ends
 TELLING = 0.4  # of the strongest band, from which a finer one gives the extent
 # In clips
 REACH = 0.45  # within which peaks are one mark
-APART = 0.08  # from which two in a picture are not, unlike the pulses at the two ends of one long defect
+PICTURE_REACH = 0.6  # since a picture is cropped more closely about its mark, of which only the edges may stand out
 SKIRT = 1.0  # within which a far stronger mark hides others
 FAR_STRONGER = 5
 BLOCK_VALUES = 1 << 20
@@ -96,6 +96,7 @@ def _height(clip: np.ndarray) -> float:
 def standing_out(one: Pass, clip: float) -> list[Standing]:
     """Along the leading tape. `clip` is a window's usual length in its places."""
     cell = round(clip)
+    reach = _reach(one, cell)
     margin = (NEIGHBOURS + 1) * cell
     block = max(BLOCK_VALUES // min(one.lead.across, MOST_LANES) // cell, 4 * NEIGHBOURS) * cell
 
@@ -103,12 +104,12 @@ def standing_out(one: Pass, clip: float) -> list[Standing]:
         first = max(start - margin, one.start)
         levels = _levels(one, first, min(start + block + margin, one.stop), cell)
         top = levels.max(axis=0)
-        is_peak = (top >= FAINT) & (top == maximum_filter1d(top, round(2 * REACH * cell) | 1))
+        is_peak = (top >= FAINT) & (top == maximum_filter1d(top, round(2 * reach) | 1))
         is_peak &= FAR_STRONGER * top >= maximum_filter1d(top, round(2 * SKIRT * cell) | 1)
         peaks = np.flatnonzero(is_peak)
-        for peak in peaks[np.diff(peaks, prepend=-np.inf) > REACH * cell]:  # a clipped sensor gives equal peaks
+        for peak in peaks[np.diff(peaks, prepend=-np.inf) > reach]:  # a clipped sensor gives equal peaks
             if start <= first + peak < start + block:
-                mark = _extent(levels, peak, REACH * cell)
+                mark = _extent(levels, peak, reach)
                 yield mark._replace(start=first + mark.start, stop=first + mark.stop)
 
     found = each(lambda start: list(in_block(start)), range(one.start, one.stop, block))
@@ -120,11 +121,15 @@ def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
     cell = round(clip)
     first = max(int(start) - 2 * cell, one.start)
     levels = _levels(one, first, min(int(stop) + 2 * cell, one.stop), cell)
-    first, levels = int(start), levels[:, int(start) - first : int(np.ceil(stop)) - first]
-    nearness = 1 - np.linspace(-1, 1, levels.shape[1] + 2)[1:-1] ** 2
-    peak = int((levels.max(axis=0) * nearness).argmax())
-    mark = _extent(levels, peak, REACH * cell, None if one.lead.rate else APART * cell)
+    top = levels[:, int(start) - first : int(np.ceil(stop)) - first].max(axis=0)
+    nearness = 1 - np.linspace(-1, 1, len(top) + 2)[1:-1] ** 2
+    peak = int(start) - first + int((top * nearness).argmax())
+    mark = _extent(levels, peak, _reach(one, cell), None if one.lead.rate else one.lead.across)
     return mark._replace(start=first + mark.start, stop=first + mark.stop)
+
+
+def _reach(one: Pass, cell: int) -> float:
+    return (REACH if one.lead.rate else PICTURE_REACH) * cell
 
 
 def _levels(one: Pass, start: int, stop: int, cell: int) -> np.ndarray:
@@ -138,7 +143,10 @@ def _levels(one: Pass, start: int, stop: int, cell: int) -> np.ndarray:
 
 
 def _extent(levels: np.ndarray, peak: int, reach: float, apart: float | None = None) -> Standing:
-    """By the finest band that shows the mark well, since coarser ones spread it."""
+    """By the finest band that shows the mark well, since coarser ones spread it.
+
+    A signal pulses at both ends of a long defect. In a picture, what lies `apart` from the peak is another mark.
+    """
     first = max(peak - round(reach), 0)
     near = levels[:, first : peak + round(reach) + 1]
     tops = near.max(axis=1)
