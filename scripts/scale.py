@@ -9,14 +9,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import soundfile
+from PIL import Image
 
 from railfuse.simulate.dataset import Simulated
+from railfuse.simulate.mfl_run import mfl_run
 from railfuse.simulate.rail import rail
+from railfuse.simulate.rail_run import rail_run
 
 Commands = Iterator[tuple[str, str]]  # what is measured, and the arguments
 
@@ -67,7 +71,39 @@ def windows(size: int) -> Commands:
     yield f"monitor, {200 * size:,} km at 2 kHz", "monitor dataset.path=manifest.csv"
 
 
-CASES: dict[str, Callable[[int], Commands]] = {case.__name__: case for case in (pairs, signals, hour, windows)}
+def bearings(size: int) -> Commands:
+    sound_files(30 * size, 10, 25_600)
+    yield f"diagnose, {30 * size} recordings of 10 s", "diagnose input=manifest.csv rpm=1500 bpfo=3.58 bpfi=5.42"
+
+
+def healthy(size: int) -> Commands:
+    rng = np.random.default_rng(0)
+    Path("good").mkdir()
+    for number in range(200 * size):
+        Image.fromarray(rng.normal(120, 20, (160, 160)).astype(np.uint8)).save(f"good/{number}.png")
+    yield f"train task=detect, 1 seed, {200 * size:,} healthy pictures", "train dataset.path=good task=detect seeds=1"
+
+
+def leakage(size: int) -> Commands:
+    data = Simulated(simulator=mfl_run, scale=size).sheet([]).path
+    measure("train dataset=mfl method=pso_rbf seeds=1 output_dir=clips")
+    yield f"scan with pso_rbf, {size} km of flux leakage", f"scan model=clips input={data} output_dir=listed"
+    yield (
+        f"train auto on its events, 1 seed, {size} km",
+        f"train dataset.path={data} dataset.events=events.csv seeds=1 output_dir=marks",
+    )
+    yield f"scan with that, {size} km", f"scan model=marks input={data}"
+
+
+def frames(size: int) -> Commands:
+    data = Simulated(simulator=rail_run, scale=size / 5, seed=1).sheet([]).path
+    measure("train dataset=rail dataset.scale=0.2 method=pjr_gafn method.epochs=10 seeds=1 output_dir=clips")
+    yield f"scan with pjr_gafn, {100 * size:,} m of pictures and vibration", f"scan model=clips input={data}"
+
+
+CASES: dict[str, Callable[[int], Commands]] = {
+    case.__name__: case for case in (pairs, signals, hour, windows, bearings, healthy, leakage, frames)
+}
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:

@@ -16,7 +16,7 @@ from railfuse.data.recordings import SUFFIXES
 from railfuse.errors import UserError, counted, listing, require
 
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
-PAPERWORK = {"readme", "license", "licence", "manifest", "makefile", "changelog"}
+PAPERWORK = {"readme", "license", "licence", "manifest", "events", "makefile", "changelog"}
 SENSOR_FIELDS = ("modality", "sensor")
 Row = dict[str, str]
 

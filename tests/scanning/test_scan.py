@@ -52,6 +52,13 @@ def test_a_model_of_clips_lists_each_defect_however_the_run_is_cut_and_at_anothe
     assert model.scan(signal_run("clean", signal(events=0)[0])).events.empty
 
 
+def test_a_folder_of_numbered_files_is_joined_in_their_order():
+    values, truth = signal()
+    signal_run("run", values, np.arange(1, 12) * 1600).unlink()
+    write_events("run/events.csv", "0.npy", truth[:1])
+    assert_lists(predictor().scan("run", rate=RATE, speed_kmh=36, position="K1+000", join=True).events, truth)
+
+
 def test_what_the_model_cannot_judge_is_said():
     model = predictor()
     values, truth = signal()

@@ -1,7 +1,7 @@
 """events.csv: marked stretches, read onto their passes; and stretches of a pass, as that file has them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -62,11 +62,14 @@ def marked(passes: list[Pass], path: Path, notes: list[str]) -> list[Pass]:
     return [replace(one, marks=_marks(own, one.lead.borders)) for one, own in zip(passes, found, strict=True)]
 
 
-def names_any(path: Path, cells: pd.Series) -> bool:
-    """Whether that table has an event on any of these files."""
+def names_any(path: Path, cells: pd.Series, but: pd.DataFrame) -> bool:
+    """Whether that table has an event on any of these files, other than those that `but` names too."""
+
+    def files(names: Iterable[str]) -> set[str]:
+        return {PurePosixPath(_spellings(name)[1]).name for name in set(names)}
+
     named = read_sheet(path, COLUMNS, may_be_empty=True).cells.get("recording", [])
-    files = {PurePosixPath(_spellings(cell)[1]).name for cell in cells}
-    return any(PurePosixPath(_spellings(cell)[1]).name in files for cell in set(named))
+    return bool(files(named) & files(cells) - files(but.to_numpy().ravel()))
 
 
 def as_written(one: Pass, spans: np.ndarray) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
 from railfuse.errors import counted, listing, require
 
+DIGITS = 20
 NOTICEABLE = 0.01  # the share of a sensor's recordings, from which leaving it out is mentioned
 
 
@@ -63,7 +64,7 @@ class Journey:
             require(wanted, f"{sheet.path} names no recordings; give a column of files, as docs/scanning.md shows")
             # Events may be marked on a sensor that is not wanted, which then only places them.
             others = [one for one in replace(dataset, modalities=None).file_columns(sheet) if one not in wanted]
-            marked_on = [one for one in others if events and names_any(events, sheet.cells[one])]
+            marked_on = [one for one in others if events and names_any(events, sheet.cells[one], sheet.cells[wanted])]
             columns = sorted(wanted + marked_on, key=lambda one: not _has_pictures(sheet, one))
             names = dict(zip(columns, columns, strict=True)) | {
                 key(name): name for name in (spec.sensors if spec else ())
@@ -105,6 +106,9 @@ class Journey:
 def _sheet(dataset: Manifest, stated: Mapping[str, object], position: float | str | None, notes: list[str]) -> Sheet:
     sheet = dataset.sheet(notes)
     sheet.cells = sheet.cells.drop(columns=key(dataset.label), errors="ignore")
+    if sheet.path.is_dir():  # frame2 comes before frame10
+        names = sheet.cells.iloc[:, -1].str.replace(r"\d+", lambda number: number[0].zfill(DIGITS), regex=True)
+        sheet.cells = sheet.cells.loc[names.sort_values(kind="stable").index]
     for column, value in stated.items():
         given = sheet.cells.get(column)
         text = str(value).replace(".", sheet.decimal_mark or ".")

@@ -29,6 +29,7 @@ PICTURE_REACH = 0.6  # since a picture is cropped more closely about its mark, o
 SKIRT = 1.0  # within which a far stronger mark hides others
 FAR_STRONGER = 5
 BLOCK_VALUES = 1 << 20
+APART = 1.25  # widths of a picture, from which two things that stand out are two marks
 MOST_LANES = 64
 GRAIN = 1 / 32  # of a picture's width. Finer specks are the surface's own, and far from Gaussian.
 JUDGED_CLIPS = 32
@@ -124,7 +125,7 @@ def strongest(one: Pass, start: float, stop: float, clip: float) -> Standing:
     top = levels[:, int(start) - first : int(np.ceil(stop)) - first].max(axis=0)
     nearness = 1 - np.linspace(-1, 1, len(top) + 2)[1:-1] ** 2
     peak = int(start) - first + int((top * nearness).argmax())
-    mark = _extent(levels, peak, _reach(one, cell), None if one.lead.rate else one.lead.across)
+    mark = _extent(levels, peak, _reach(one, cell), None if one.lead.rate else APART * one.lead.across)
     return mark._replace(start=first + mark.start, stop=first + mark.stop)
 
 
