@@ -32,6 +32,8 @@ def roughly(device: str) -> Iterator[None]:
     import torch
 
     class WholeAttention(torch.overrides.TorchFunctionMode):
+        """Runs attention in float32, and all else as it comes."""
+
         def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
             if function is not torch.nn.functional.scaled_dot_product_attention:
                 return function(*args, **kwargs or {})

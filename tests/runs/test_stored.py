@@ -59,6 +59,7 @@ def test_a_method_that_takes_a_newer_feature_has_a_newer_version(archive):
     unpack(archive)
     for outcome in Run(Path("run")).outcomes():
         stored = package.load_model("run", outcome.key).models[0].method
+        stored = getattr(stored, "detector", stored)
         if str(tags.tag_of(type(stored)).version) == outcome.identity.method.version:
             newest = {name: max(tags.bearers(name)) for name in stored.feature_versions_}
             assert stored.feature_versions_ == newest, outcome.name

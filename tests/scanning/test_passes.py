@@ -93,6 +93,14 @@ def test_a_picture_and_a_signal_are_aligned_by_position(layout):
     assert [one.read("vibration", at, at + 1).item() for at in places] == pytest.approx([2, 20], abs=0.03)
 
 
+def test_a_recording_beside_many_frames_cannot_be_aligned_without_their_scale():
+    path = strip_run("run", strip()[0], [1600], vibration="v.npy", rate=RATE, speed_kmh=36)
+    np.save("run/v.npy", signal()[0])
+    edit(path, lambda table: table.drop(columns="mm_per_pixel"))
+    with pytest.raises(UserError, match="give image a mm_per_pixel"):
+        passes(path)
+
+
 def test_track_that_one_sensor_missed_is_left_out_and_said_so():
     path = strip_run("run", strip()[0])
     np.save("run/v.npy", np.random.default_rng(0).normal(size=RATE))

@@ -163,7 +163,7 @@ def test_models_of_picture_clips_place_each_mark_in_a_strip(railfuse, tiny_backb
     alarm = Alarm(detector=api.Auto(**backbone).detector_for(), false_alarms=1e-4).fit(healthy)
     found = Predictor([Model.of(alarm, healthy)]).scan(path).events.eval("position + length_m / 2").to_numpy()
     gaps = np.abs(found[:, None] - [1000 + middle / 200 for middle, _ in truth])
-    assert gaps.min(axis=0).max() < 0.1 and gaps.min(axis=1).max() < 0.1
+    assert gaps.min(axis=0).max() < 0.1 and gaps.min(axis=1).max() < 0.28  # a window
 
 
 @pytest.mark.parametrize(

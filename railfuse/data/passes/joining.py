@@ -105,9 +105,10 @@ def _chains(pieces: list[Piece]) -> list[list[Piece]]:
         within_reach = [chain for chain in unfinished[line] if _gap(chain[-1], piece) <= SLACK_M]
         fitting = [chain for chain in within_reach if _follows(chain[-1], piece)]
         if fitting:
-            min(fitting, key=lambda chain: (chain[-1].group != piece.group, abs(chain[-1].row + 1 - piece.row))).append(
-                piece
+            likeliest = min(
+                fitting, key=lambda chain: (chain[-1].group != piece.group, abs(chain[-1].row + 1 - piece.row))
             )
+            likeliest.append(piece)
         else:
             chains.append([piece])
             within_reach.append(chains[-1])

@@ -71,6 +71,7 @@ class Journey:
             }
             read = {names[one]: _sensor(dataset, sheet, one, names[one], spec, notes) for one in columns}
         tapes = {name: tape for name, (tape, _) in read.items()}
+        _require_scales(sheet, columns, tapes)
         passes = passes_of(tapes)
         fix = "put them in the same rows, or give each a position, with a speed_kmh or mm_per_pixel"
         require(passes, f"{sheet.path}: no track is seen by all of {listing(tapes)}; {fix}")
@@ -120,6 +121,15 @@ def _sheet(dataset: Manifest, stated: Mapping[str, object], position: float | st
     if dataset.events:
         _drop_file(sheet, dataset.events_file(sheet))
     return sheet
+
+
+def _require_scales(sheet: Sheet, columns: list[str], tapes: Mapping[str, Tape]) -> None:
+    """A file that lies beside several others is not as long as any one of them, so only lengths can align it."""
+    shared = [one for one in columns if sheet.cells[one].replace("", None).dropna().duplicated().any()]
+    if shared and len(columns) > 1:
+        for name, tape in tapes.items():
+            fix = f"give {name} a {'speed_kmh' if tape.rate else 'mm_per_pixel'}"
+            require(tape.has_scale, f"{sheet.path} repeats a file of {shared[0]} on several rows; to align it, {fix}")
 
 
 def _has_pictures(sheet: Sheet, column: str) -> bool:

@@ -38,6 +38,7 @@ MOST_TILES = 1500  # with events, and as many without
 LEAST_EMPTY = 300
 WHITENED_TILES = 200
 WHITENED_ROWS = 12_000
+WHITENED_BACKGROUND = 1 / 8  # of the steps without an event
 HEADS = 3
 
 
@@ -109,9 +110,7 @@ class Dense(Backboned, Finder):
         targets = head.Targets(*map(np.array, zip(*(one for _, own in chosen for one in own), strict=True)))
         self.whitenings_ = {name: self._whitening(name, chosen, rng) for name in self.framing_.frames}
         inputs = [
-            np.concatenate(
-                [whiten(self._features(part.modalities[name])) for tiles, _ in chosen for part in self._blocks(tiles)]
-            )
+            np.concatenate([whiten(self._features(tiles.modalities[name])) for tiles, _ in chosen])
             for name, whiten in self.whitenings_.items()
         ]
         seeds = [HEADS * self.seed + number for number in range(HEADS if is_final else 1)]
@@ -133,9 +132,8 @@ class Dense(Backboned, Finder):
             is_own = (places >= borders[own, None]) & (places < borders[1:][own, None])
             return places[is_own], self._outputs(self.framing_.cut(one, centres[own], self._caches))[is_own]
 
-        places, steps = map(
-            np.concatenate, zip(*each(in_block, slices(len(centres), self._block_size(one.tapes))), strict=True)
-        )
+        blocks = each(in_block, slices(len(centres), self._block_size(one)))
+        places, steps = map(np.concatenate, zip(*blocks, strict=True))
         edges = np.concatenate([[one.start], (places[1:] + places[:-1]) / 2, [one.stop]])
         rows = boxes.boxes(expit(steps[:, COVERED]), np.exp(steps[:, REACHES]), softmax(steps[:, CLASSES], axis=1))
         found = Candidates.of(rows, len(self.labels_))
@@ -155,19 +153,12 @@ class Dense(Backboned, Finder):
     def _grid(self, one: Pass) -> np.ndarray:
         return self.framing_.grid(one, STEPS / (STEPS - SHARED_STEPS))
 
-    def _block_size(self, sensors: dict) -> int:
+    def _block_size(self, one: Pass) -> int:
         frames = self.framing_.frames.values()
         if any(frame.across for frame in frames):
             return TILES_AT_ONCE
-        return max(
-            SIGNAL_VALUES
-            // sum(frame.along * len(sensors[name].channels) for name, frame in self.framing_.frames.items()),
-            1,
-        )
-
-    def _blocks(self, tiles: Samples) -> Iterator[Samples]:
-        size = self._block_size(dict(tiles.modalities))
-        return (tiles.take(own) for own in slices(len(tiles), size))
+        values = sum(frame.along * one.tapes[name].across for name, frame in self.framing_.frames.items())
+        return max(SIGNAL_VALUES // values, 1)
 
     def _features(self, tiles: Modality) -> np.ndarray:
         """(tiles, steps, lanes, features)."""
@@ -194,10 +185,10 @@ class Dense(Backboned, Finder):
         is_chosen[rng.permutation(np.flatnonzero(~has_event))[: max(is_chosen.sum(), LEAST_EMPTY)]] = True
         by_pass = np.split(is_chosen, np.cumsum([len(centres) for centres in grids])[:-1])
         for one, centres, own, chosen in zip(passes, grids, spans, by_pass, strict=True):
-            for first in range(0, len(centres), size := self._block_size(one.tapes)):
-                if len(rows := np.flatnonzero(chosen[first : first + size])):
-                    tiles = self.framing_.cut(one, centres[first : first + size], is_cached=True)
-                    yield tiles.take(rows), [self._targets(one.marks, span) for span in own[first + rows]]
+            for block in slices(len(centres), self._block_size(one)):
+                if len(rows := np.flatnonzero(chosen[block])):
+                    tiles = self.framing_.cut(one, centres[block], is_cached=True)
+                    yield tiles.take(rows), [self._targets(one.marks, span) for span in own[block][rows]]
 
     def _targets(self, marks: Marks, tile: np.ndarray) -> tuple:
         step = np.ptp(tile) / STEPS
@@ -206,16 +197,15 @@ class Dense(Backboned, Finder):
         return boxes.targets(Marks((near.spans - tile[0]) / step, near.labels), codes, STEPS)
 
     def _whitening(self, name: str, chosen: list[tuple[Samples, list[tuple]]], rng: np.random.Generator) -> Whitening:
-        """From steps with events and as many without, so that the axes hold what tells events apart."""
+        """From the steps with events and some without, so that the axes hold what tells events apart."""
         rows = []
         tiles_seen = 0
         for place in rng.permutation(len(chosen)):
             tiles, targets = chosen[place]
             features = self._features(tiles.modalities[name])
             is_covered = np.array([covered for covered, *_ in targets]) > 0
-            rows.append(
-                features[is_covered | (rng.random(is_covered.shape) < 1 / SHARED_STEPS)].reshape(-1, features.shape[3])
-            )
+            is_taken = is_covered | (rng.random(is_covered.shape) < WHITENED_BACKGROUND)
+            rows.append(features[is_taken].reshape(-1, features.shape[3]))
             tiles_seen += len(tiles)
             if tiles_seen >= WHITENED_TILES:
                 break
