@@ -114,7 +114,8 @@ class ScanPage:
             scanned.append(along[0])
             ends.append(along[1:])
         figure, [axes] = grid("", 1, 1, 2.6)
-        axes.hlines(np.full(len(passes), -0.03), *np.transpose(scanned), color=GREY, lw=3)
+        margin = max(1 - self.threshold, 0.001) / 12
+        axes.hlines(np.full(len(passes), self.threshold - margin), *np.transpose(scanned), color=GREY, lw=3)
         axes.axhline(self.threshold, color=GREY, lw=0.8, ls=":")
         marks = []
         by_label = self.events.groupby("label").indices
@@ -130,8 +131,12 @@ class ScanPage:
             )
         unit = "metres" if has_scale else "seconds" if passes[0].lead.rate else "pixels"
         joined = unit if len(passes) == 1 else f"{unit}, with the passes end to end"
-        axes.set(xlabel="chainage (m)" if has_chainage else joined, ylabel="confidence", ylim=(-0.06, 1.04))
-        axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+        axes.set(
+            xlabel="chainage (m)" if has_chainage else joined,
+            ylabel="confidence",
+            ylim=(self.threshold - 2 * margin, 1 + margin),
+        )
+        axes.ticklabel_format(style="plain", useOffset=False)
         if marks:
             legend_below(figure, marks, [f"{label} ({len(rows)})" for label, rows in by_label.items()])
         return figure
