@@ -31,6 +31,16 @@ _watched: ContextVar[list[tuple[str, np.ndarray]] | None] = ContextVar("watched"
 _remembered: ContextVar[dict[Any, tuple[Any, np.ndarray]] | None] = ContextVar("remembered", default=None)
 
 
+def few_at_once(rows: int) -> Callable[[Feature], Feature]:
+    """For a feature that is far larger than its sample, and so is worked out and cached in smaller blocks."""
+
+    def register(function: Feature) -> Feature:
+        function.most_rows = rows  # type: ignore[attr-defined]
+        return function
+
+    return register
+
+
 @contextmanager
 def remembering() -> Iterator[None]:
     """Within this, a tagged feature of the same samples is worked out once, however many parts of a model ask."""
@@ -96,7 +106,7 @@ def _computed(
     compute = partial(_apply, modality, partial(function, **settings), conditions)
     shapes = getattr(modality.source, "shapes", None)
     sample_values = modality.source[0].size if shapes is None else np.prod(shapes[0])
-    block_rows = int(np.clip(BLOCK_VALUES // sample_values, 1, MOST_BLOCK_ROWS))
+    block_rows = int(np.clip(BLOCK_VALUES // sample_values, 1, getattr(function, "most_rows", MOST_BLOCK_ROWS)))
     recipe = _recipe(function, settings) if modality.digest else None
     if recipe:
         return _through_cache(modality, compute, block_rows, digest(modality.digest, recipe, conditions))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from railfuse.data.derived import few_at_once
 from railfuse.features.backbone import PATCH, SIDE, layers_at
 from railfuse.features.planes import resized
 from railfuse.tags import tagged
@@ -23,6 +24,7 @@ def picture_size(height: int, width: int) -> tuple[int, int]:
 
 
 @tagged("patch_features")
+@few_at_once(2)
 def patch_features(images: np.ndarray, name: str, weights: str, device: str, depths: Sequence[float]) -> np.ndarray:
     """(pictures, depths, 1 + `MOST`, channels) in half precision, which `grids` unpacks. `weights` keys the cache.
 

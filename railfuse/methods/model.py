@@ -99,7 +99,8 @@ class Model:
         assert self.novelty and isinstance(self.novelty.detector, Novelty)
         tables = self.novelty.detector.tables(samples)
         method = self.method
-        if isinstance(method, Backboned) and method.has_used_backbone:
+        # A finder would pass each event through its backbone a second time.
+        if isinstance(method, Backboned) and method.has_used_backbone and not isinstance(method, Finder):
             pictures = {name: one for name, one in method.conform(samples).modalities.items() if one.kind == "image"}
             with at_versions(method.feature_versions_):
                 tables |= {name: method.summary(one) for name, one in pictures.items()}

@@ -67,9 +67,6 @@ class Dense(Backboned, Finder):
         with at_versions(self.feature_versions_):
             return np.tanh(self._outputs(samples))
 
-    def summary(self, images: Modality) -> np.ndarray:
-        return self._features(images).astype(np.float32).mean(axis=(1, 2))
-
     @cached_property
     def heads(self) -> list["Head"]:
         import torch
