@@ -119,13 +119,21 @@ def test_our_extra_trees_agree_with_scikit_learns(classes):
     from railfuse.methods.estimators.extra_trees import extra_trees
 
     x, y = make_classification(400, 12, n_informative=5, n_classes=classes, random_state=0)
-    x[:, 3] = 1
     ours, shares = extra_trees(x[:300], y[:300], trees=400, tried=4, most_rows=1000, seed=0)
     theirs = ExtraTreesClassifier(400, max_features=4, random_state=0).fit(x[:300], y[:300])
     assert np.abs(ours.predict_proba(x[300:]) - theirs.predict_proba(x[300:])).mean() < 0.03
     np.testing.assert_array_equal(ours.predict_proba(x[:300]), np.eye(classes)[y[:300]])
-    np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.02)
+    np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.012)
     assert len(ours.children) == pytest.approx(sum(tree.tree_.node_count for tree in theirs.estimators_), rel=0.03)
+
+
+def test_extra_trees_pass_over_constant_features_and_vote_at_random_where_rows_are_equal():
+    from railfuse.methods.estimators.extra_trees import extra_trees
+
+    x = np.column_stack([np.ones(40), np.arange(40) // 20])
+    forest, shares = extra_trees(x, np.repeat([0, 1, 2], [15, 5, 20]), trees=500, tried=1, most_rows=100, seed=0)
+    np.testing.assert_allclose(forest.predict_proba(x[[0, -1]]), [[0.75, 0.25, 0], [0, 0, 1]], atol=0.06)
+    assert shares.tolist() == [0, 1]
 
 
 def test_a_large_ridge_is_the_small_one(monkeypatch):
