@@ -120,5 +120,5 @@ def accuracy(path: str, epochs: int, patience: int, seed: int) -> float:
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
-        print(np.mean(list(pool.map(partial(accuracy, sys.argv[1], *map(int, sys.argv[2:])), range(10)))))
+    with ProcessPoolExecutor(os.cpu_count()) as workers:
+        print(np.mean(list(workers.map(partial(accuracy, sys.argv[1], *map(int, sys.argv[2:])), range(10)))))
