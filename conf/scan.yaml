@@ -10,6 +10,7 @@ threshold: null # the confidence from which an event is listed; 0 lists every ca
 events: null # the true events, to score the scan against
 healthy: null # the model's classes that are no defect; by default those called normal, healthy or the like
 backbone: null # the image backbone's folder, if it has moved since training
+device: auto # where that backbone runs: auto, cpu, cuda or cuda:N
 trust: [] # your own modules that the model may import, such as [mine]
 output_dir: null
 

@@ -37,8 +37,7 @@ class Options:
         require(1 <= self.seeds <= MAX_SEEDS, f"seeds must be at least 1 and at most {MAX_SEEDS:,}, got {self.seeds:,}")
         has_jobs = self.jobs is None or (_is_whole(self.jobs) and self.jobs > 0)
         require(has_jobs, f"jobs must be a whole number above 0, got {self.jobs}")
-        is_device = re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(self.device))
-        require(is_device, f"device={self.device} is not on this machine; choose from auto, cpu, cuda, cuda:N")
+        require_device(self.device)
         require(self.robustness in (True, False), f"robustness is {self.robustness!r}; choose from true, false")
         are_levels = isinstance(self.noise_db, list | tuple) and all(map(_is_finite, self.noise_db))
         require(are_levels, f"noise_db is {self.noise_db!r}; give a list of numbers, as in [20,10]")
@@ -46,6 +45,11 @@ class Options:
     @property
     def noise_levels(self) -> list[float] | None:
         return [float(level) for level in self.noise_db] if self.robustness else None
+
+
+def require_device(device: object) -> None:
+    is_device = re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(device))
+    require(is_device, f"device={device} is not on this machine; choose from auto, cpu, cuda, cuda:N")
 
 
 def _is_whole(value: object) -> bool:

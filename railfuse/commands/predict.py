@@ -13,15 +13,14 @@ def run(arguments: list[str]) -> int:
     require(settings["model"] and settings["input"], f"give both, as in `{EXAMPLE}`")
 
     from railfuse.commands.building import checked
+    from railfuse.commands.models import model_named
     from railfuse.data.summary import describe
     from railfuse.files import write_csv
     from railfuse.reporting.tables import Table, plain
     from railfuse.runs.folders import fresh_folder
-    from railfuse.runs.prediction import load_model
 
-    trust = checked("trust", settings["trust"] or [], list[str])
     with fresh_folder(settings["output_dir"], "predict") as folder:
-        predictor = load_model(settings["model"], settings["configuration"], settings["backbone"], trust)
+        predictor = model_named(settings)
         predictor.require_clips()
         samples = predictor.read(settings["input"], checked("rate", settings["rate"], float | None))
         print("\n".join(describe(samples)), flush=True)

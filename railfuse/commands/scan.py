@@ -22,19 +22,18 @@ def run(arguments: list[str]) -> int:
     from rich.progress import Progress
 
     from railfuse.commands.building import build, checked
+    from railfuse.commands.models import model_named
     from railfuse.files import write_csv
     from railfuse.reporting.scan_page import headline, surest
     from railfuse.reporting.tables import plain
     from railfuse.runs.folders import fresh_folder
-    from railfuse.runs.prediction import load_model
     from railfuse.runs.scanning import Scanner
 
-    trust = checked("trust", settings["trust"] or [], list[str])
     numbers = {name: checked(name, settings[name], float | None) for name in NUMBERS}
     others = {name: settings[name] for name in ("events", "healthy", "position")}
     source = settings["input"] or build("dataset", config.nodes["dataset"])
     with fresh_folder(settings["output_dir"], "scan") as folder:
-        predictor = load_model(settings["model"], settings["configuration"], settings["backbone"], trust)
+        predictor = model_named(settings)
         scanner = Scanner(predictor.models[0], join=checked("join", settings["join"], bool), **numbers, **others)
         journey = scanner.read(source)
         print("\n".join(journey.describe()), flush=True)

@@ -190,11 +190,9 @@ class Method:
         """What a stored model records for its probe."""
         return self.predict_proba(samples)
 
-    def relocate(self, backbone: str | None) -> None:
-        """Once loaded: on the CPU, and with the backbone where this machine keeps it, if it has moved."""
-        self.device = "cpu"
-        if backbone and hasattr(self, "backbone"):
-            self.backbone = backbone
+    def parts(self) -> "list[Method]":
+        """Itself, and every fitted method inside it."""
+        return [self]
 
     # Settings
 

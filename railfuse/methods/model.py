@@ -132,10 +132,16 @@ class Model:
         model = storage.load(path, trust)
         require(isinstance(model, cls), f"{path} is no railfuse model; give a run's model.safetensors")
         model.threshold = storage.noted_threshold(path)
-        for part in filter(None, (model.method, model.novelty)):
-            part.relocate(backbone)
+        for part in model.method.parts():
+            part.device = "cpu"
+            if backbone and hasattr(part, "backbone"):
+                part.backbone = backbone
         model._require_unchanged(path)
         return model
+
+    def parts_on_backbone(self) -> list[Method]:
+        """Those that pass pictures through it. All else predicts in less time than a GPU takes to start."""
+        return [part for part in self.method.parts() if isinstance(part, Backboned) and part.has_used_backbone]
 
     def _answered(self) -> Probe | None:
         @remembering()

@@ -19,9 +19,11 @@ from railfuse.errors import UserError, listing, require
 from railfuse.methods.detection.alarm import Alarm, as_probabilities
 from railfuse.methods.model import Model
 from railfuse.methods.scanning.finder import Finder
+from railfuse.options import require_device
 from railfuse.protocols.later import dates_of
 from railfuse.results.records import WHOLE, Outcome
 from railfuse.runs.alarms import persisting
+from railfuse.runs.devices import choose_device
 from railfuse.runs.store import MODEL, Run
 from railfuse.tasks.classify import probability_columns, probability_table
 
@@ -146,7 +148,11 @@ def _detectors_page(*parts: Any) -> None:
 
 
 def load_model(
-    path: str | Path, configuration: str | None = None, backbone: str | None = None, trust: Sequence[str] | str = ()
+    path: str | Path,
+    configuration: str | None = None,
+    backbone: str | None = None,
+    trust: Sequence[str] | str = (),
+    device: str = "cpu",
 ) -> Predictor:
     """Load a model, and check that today's code gives the answers that it gave when it was stored.
 
@@ -156,7 +162,9 @@ def load_model(
     configuration : for a sweep's folder, enough words to pick one, such as `"pjr_gafn no_se"`.
     backbone : where this machine keeps the image backbone, if not where it was in training.
     trust : the user's own modules that the model may import, such as `["mine"]`.
+    device : where the image backbone runs: `cpu`, `auto`, `cuda` or `cuda:N`.
     """
+    require_device(device)
     path = Path(path).expanduser()
     trust = [trust] if isinstance(trust, str) else [getattr(module, "__name__", module) for module in trust]
     require(path.exists(), f"{path} does not exist; give a run's folder or its {MODEL}")
@@ -170,6 +178,8 @@ def load_model(
     require(hasattr(models[0].method, "classes_"), f"{path} is a monitor's; use it with `railfuse monitor model=`")
     if not models[0].probe and not path.is_file():
         _recall_lengths(Run(path), configuration, models)
+    for part in (part for model in models for part in model.parts_on_backbone()):
+        part.device = choose_device(device)
     return Predictor(models)
 
 

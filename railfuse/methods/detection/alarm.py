@@ -97,9 +97,8 @@ class Alarm(Method):
                 found |= dict(zip(rows, detector._explain(detector.conform(samples.take(rows))), strict=True))
         return [found[row] for row in range(len(samples))]
 
-    def relocate(self, backbone: str | None) -> None:
-        for part in (self.detector, *self.machines_.values()):
-            part.relocate(backbone)
+    def parts(self) -> list[Method]:
+        return [self, *(part for inner in (self.detector, *self.machines_.values()) for part in inner.parts())]
 
     def _cross_fitted(self, samples: Samples, groups: np.ndarray) -> HeldOutScores:
         scores = np.empty(len(samples))

@@ -15,6 +15,7 @@ from railfuse.features.bearing import combs
 from railfuse.features.bearing.lines import DECIBELS, SPEED_ERROR
 from railfuse.features.pictures import picture_statistics
 from railfuse.methods.backboned import Backboned
+from railfuse.methods.base import Method
 from railfuse.methods.detection.folds import independent_groups
 from railfuse.methods.detection.gauges import Gauge
 from railfuse.methods.detection.outputs import Explanation, HeldOutScores
@@ -73,10 +74,8 @@ class Novelty(Backboned):
     def uses_backbone(self, samples: Samples) -> bool:
         return self.patches and super().uses_backbone(samples)
 
-    def relocate(self, backbone: str | None) -> None:
-        super().relocate(backbone)
-        if self.surfaces_:
-            self.surfaces_[0].relocate(backbone)
+    def parts(self) -> list[Method]:
+        return [self, self.surfaces_[0]] if self.surfaces_ else [self]
 
     def _fit_healthy(self, samples: Samples) -> HeldOutScores:
         rows = np.linspace(0, len(samples) - 1, min(len(samples), MOST_ROWS)).astype(int)

@@ -78,7 +78,7 @@ class Dense(Backboned, Finder):
             with torch.random.fork_rng(devices=[]):
                 head = Head([one.axes.shape[1] for one in self.whitenings_.values()], len(self.labels_))
             head.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
-            heads.append(head.to(self.device).eval())
+            heads.append(head.eval())
         return heads
 
     def _frame(self, passes: list[Pass]) -> Framing:
@@ -168,7 +168,7 @@ class Dense(Backboned, Finder):
         from railfuse.methods.scanning.head import mean_outputs
 
         inputs = [whiten(self._features(tiles.modalities[name])) for name, whiten in self.whitenings_.items()]
-        return mean_outputs(self.heads, inputs, self.device, self._may_flip)
+        return mean_outputs([head.to(self.device) for head in self.heads], inputs, self.device, self._may_flip)
 
     def _chosen(self, passes: list[Pass], rng: np.random.Generator) -> Iterator[tuple[Samples, list[tuple]]]:
         """Tiles to learn from, with their targets. Memory and time do not grow with the length of the track."""

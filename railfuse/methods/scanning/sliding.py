@@ -46,8 +46,8 @@ class Sliding(Finder):
     def details(self) -> Details:
         return self.classifier.details()
 
-    def relocate(self, backbone: str | None) -> None:
-        self.classifier.relocate(backbone)
+    def parts(self) -> list[Method]:
+        return [self, *self.classifier.parts()]
 
     def _frame(self, passes: list[Pass]) -> Framing:
         lead = passes[0].lead
