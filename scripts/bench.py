@@ -15,13 +15,13 @@ from typing import Any
 
 import pandas as pd
 
-from scripts.benchmarks import backbone, detection, diagnosis, indicator, networks, reading, rocket, swarm
+from scripts.benchmarks import backbone, detection, diagnosis, indicator, networks, reading, rocket, swarm, waits
 from scripts.benchmarks.case import Case
 
 TABLE = Path(__file__).parents[1] / "outputs" / "bench.csv"
 CASES: dict[str, Callable[[], Case]] = {
     name: case
-    for module in (swarm, indicator, diagnosis, detection, backbone, reading, rocket, networks)
+    for module in (swarm, indicator, diagnosis, detection, backbone, reading, rocket, networks, waits)
     for name, case in module.CASES.items()
 }
 

@@ -4,7 +4,7 @@
 """
 
 import multiprocessing
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -12,18 +12,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from railfuse import Detect, NotApplicable, Samples, as_method
+from railfuse import Detect, Samples, as_method
 from railfuse.commands.usage import options
+from railfuse.methods.bearing.fault_lines import FaultLines
 from railfuse.tags import newest
 
 TABLE = Path(__file__).parents[1] / "outputs" / "methods.csv"
 USUAL = 400  # samples, of which a quarter are predicted
 POINTS = 1024
 RATE = 10_000
+BEARING = {"rpm": 6000, "bpfo": 3.6, "bpfi": 5.4, "bsf": 2.4}
 CLASSES = ("healthy", "inner", "outer", "ball")
 
 
-def made_up(count: int, with_pictures: bool) -> Samples:
+def made_up(count: int, with_pictures: bool, **columns: float) -> Samples:
     """Noisy tones and patches whose classes overlap, in groups of ten."""
     rng = np.random.default_rng(0)
     codes = np.arange(count) // 10 % len(CLASSES)
@@ -37,14 +39,14 @@ def made_up(count: int, with_pictures: bool) -> Samples:
             .astype(np.uint8)
         }
     rates = {} if with_pictures else dict.fromkeys(arrays, RATE)
-    return Samples.from_arrays(arrays, np.array(CLASSES)[codes], np.arange(count) // 10, rates)
+    return Samples.from_arrays(arrays, np.array(CLASSES)[codes], np.arange(count) // 10, rates, **columns)
 
 
 def measure(name: str, count: int) -> dict:
     from threadpoolctl import threadpool_limits
 
     method = as_method(name)
-    samples = made_up(count, "signal" not in method.kinds)
+    samples = made_up(count, "signal" not in method.kinds, **BEARING if isinstance(method, FaultLines) else {})
     if "classify" not in method.tasks:
         samples = Detect().load(samples)
     is_test = samples.split_groups % 16 >= 12
@@ -54,7 +56,7 @@ def measure(name: str, count: int) -> dict:
         started = time.perf_counter()
         fitted = method.fit(train) if "classify" in method.tasks else Detect(["healthy"]).learn(method, train, train)
         fitted.predict_proba(samples.take(is_test))
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    peak_gb = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e6  # without the parent's
     return {"method": name, "samples": count, "seconds": time.perf_counter() - started, "peak_gb": peak_gb}
 
 
@@ -65,10 +67,6 @@ if __name__ == "__main__":
     for name in names:
         for count in (USUAL, 10 * USUAL):
             with multiprocessing.get_context("spawn").Pool(1) as pool:
-                try:
-                    rows.append(pool.apply(measure, (name, count)))
-                except NotApplicable as error:
-                    print(f"{name}: skipped, since it {error}")
-                    break
+                rows.append(pool.apply(measure, (name, count)))
             print("{method}, {samples:,} samples: {seconds:.1f} s, {peak_gb:.2f} GB".format(**rows[-1]), flush=True)
             pd.DataFrame(rows).sort_values(["method", "samples"]).to_csv(TABLE, index=False, float_format="%.3g")

@@ -5,12 +5,26 @@ from pathlib import Path
 from typing import Self
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, ProgressColumn
 
 from railfuse.data.samples import Samples
 from railfuse.data.summary import describe
 from railfuse.results.records import Result
 from railfuse.runs.listener import Failure, Listener
+
+
+def progress_bar(*further: ProgressColumn) -> Progress:
+    """For a terminal. It has no refreshing thread and redirects nothing, since workers are forked under it."""
+    return Progress(
+        *Progress.get_default_columns(),
+        *further,
+        console=Console(),
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        transient=True,
+        disable=not sys.stdout.isatty(),
+    )
 
 
 class Printer(Listener):
@@ -20,16 +34,7 @@ class Printer(Listener):
         self.on_terminal = sys.stdout.isatty()
         self.trials = 0
         self.ended = 0
-        # No refreshing thread and no redirection, since workers are forked from here.
-        self.bar = Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            console=Console(),
-            auto_refresh=False,
-            redirect_stdout=False,
-            redirect_stderr=False,
-            transient=True,
-        )
+        self.bar = progress_bar(MofNCompleteColumn())
         self.task = self.bar.add_task("Training")
 
     def __enter__(self) -> Self:

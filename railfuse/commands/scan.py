@@ -1,7 +1,5 @@
 """`railfuse scan`"""
 
-import sys
-
 from railfuse.commands.config import single
 from railfuse.commands.request import Request
 from railfuse.errors import require
@@ -19,10 +17,9 @@ def run(arguments: list[str]) -> int:
     require(settings["model"] and sources, f"give both, as in `{EXAMPLE}`; or with no data of your own, {TRY_IT}")
     require(sources == 1, "give either input= or a dataset")
 
-    from rich.progress import Progress
-
     from railfuse.commands.building import build, checked
     from railfuse.commands.models import model_named
+    from railfuse.commands.progress import progress_bar
     from railfuse.files import write_csv
     from railfuse.reporting.scan_page import headline, surest
     from railfuse.reporting.tables import plain
@@ -37,9 +34,9 @@ def run(arguments: list[str]) -> int:
         scanner = Scanner(predictor.models[0], join=checked("join", settings["join"], bool), **numbers, **others)
         journey = scanner.read(source)
         print("\n".join(journey.describe()), flush=True)
-        with Progress(transient=True, disable=not sys.stdout.isatty()) as bar:
+        with progress_bar() as bar:
             task = bar.add_task("Scanning", total=1)
-            scanned = scanner.scan(journey, lambda share: bar.update(task, completed=share))
+            scanned = scanner.scan(journey, lambda share: bar.update(task, completed=share, refresh=True))
         write_csv(folder.draft / "events.csv", scanned.events)
         scanned.write_page(folder.draft)
 

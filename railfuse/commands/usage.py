@@ -32,12 +32,12 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "split=transfer split.to=b.csv": "train on the dataset, and test on another manifest",
             "-m split.shots=1,2,5": "so many training recordings a class, as a learning curve",
             "'tune.keep=[2,4,8]'": "choose a method's setting inside each training set",
-            "task=detect dataset.healthy=good": " learn from healthy data alone; false_alarms=0.05 sets the alarm",
+            "task=detect dataset.healthy=good": "learn from healthy data alone; false_alarms=0.05 sets the alarm",
             "dataset.events=events.csv": "learn from marked stretches of long recordings, for `railfuse scan`",
             "experiment=rail_comparison": "a paper's table",
             "seeds=3": "run seeds 0 to 2 (default 10)",
             "jobs=2": "trials at a time (default: one per core)",
-            "device=cpu": "cpu or cuda (default: what the machine has)",
+            "device=cpu": "cpu, cuda or cuda:N (default: what the machine has)",
             "robustness=true": "also score with added noise and with each sensor dead",
             **OUTPUT,
             "-m method=cnn,svm": "sweep over the values of any keys, into one table",
@@ -79,7 +79,7 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "input=pump.wav": "a manifest, a folder of recordings or one recording",
             "rpm=1480": "the shaft's speed, or the name of its variable or channel, where no manifest gives it",
             "bpfo=3.58 bpfi=5.42 bsf=2.36": "the fault orders, as multiples of the shaft's speed",
-            "balls=9 ball_diameter=7.94 pitch_diameter=39": " or the geometry",
+            "balls=9 ball_diameter=7.94 pitch_diameter=39": "or the geometry",
             "baseline=healthy/": "the same machines when healthy, which then set the limits",
             "rate=12000": "the sampling rate, where neither the files nor a manifest give one",
             **OUTPUT,
@@ -118,9 +118,9 @@ def usage(only: str | None = None) -> str:
     for name, (purpose, example, settings) in COMMANDS.items():
         if only in (None, name):
             lines += ["", f"{name}: {purpose}", f"  $ railfuse {name} {example}"]
-            lines += [f"    {setting:<32}{meaning}" for setting, meaning in settings.items()]
+            lines += [f"    {setting:<31} {meaning}" for setting, meaning in settings.items()]
     if only in (None, "train"):
         lines.append("")
-        for group in ("dataset", "method", "ablation", "split", "experiment"):
+        for group in ("dataset", "method", "ablation", "split", "task", "experiment"):
             lines += textwrap.wrap(f"{group + '=':<12}{', '.join(options(group))}", 100, subsequent_indent=" " * 12)
     return "\n".join(lines)

@@ -16,7 +16,7 @@ from railfuse.data.recordings import SUFFIXES
 from railfuse.errors import UserError, counted, listing, require
 
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
-PAPERWORK = {"readme", "license", "licence", "manifest", "events", "makefile", "changelog"}
+PAPERWORK = {"readme", "license", "licence", "manifest", "makefile", "changelog"}
 SENSOR_FIELDS = ("modality", "sensor")
 Row = dict[str, str]
 
@@ -107,7 +107,8 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _is_paperwork(name: Path) -> bool:
-    return name.stem.lower() in PAPERWORK
+    is_event_list = name.with_suffix("").as_posix().lower() == "events"  # beside the recordings, and in no class
+    return is_event_list or name.stem.lower() in PAPERWORK
 
 
 def _is_known(name: Path) -> bool:

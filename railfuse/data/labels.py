@@ -1,13 +1,13 @@
 """Classes and groups, however people spell them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from railfuse.errors import listing, require
+from railfuse.errors import listing, require, suggest
 
 if TYPE_CHECKING:
     from railfuse.data.readers.sheet import Sheet
@@ -35,6 +35,19 @@ def spellings(names: pd.Series) -> list[list[str]]:
     for name, _ in sorted(names.value_counts().items(), key=lambda item: (-item[1], len(item[0]), item[0])):
         found.setdefault(meaning(name), []).append(name)
     return list(found.values())
+
+
+def as_names(given: Sequence[str | float] | str | float | None) -> list[str]:
+    """A setting that takes one name, several or none."""
+    return [] if given is None else [str(name) for name in (given if isinstance(given, list | tuple) else [given])]
+
+
+def classes_named(setting: str, names: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """The classes that a setting names, as the data spells them."""
+    spelt = {meaning(name): name for name in classes}
+    for name in names:
+        require(meaning(name) in spelt, f"{setting} names no class {name!r}; {suggest(name, classes)}")
+    return list(dict.fromkeys(spelt[meaning(name)] for name in names))
 
 
 def decoded(codes: pd.Series, classes: Mapping[str, str | None]) -> pd.Series:

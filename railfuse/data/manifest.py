@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from railfuse.data import cues, kinematics, metadata, recordings
+from railfuse.data import cues, kinematics, metadata, places, recordings
 from railfuse.data.copies import rows as table_rows
 from railfuse.data.copies.joining import recording_copies, with_copies
 from railfuse.data.feature_table import measured_features, named_features
@@ -183,6 +183,8 @@ class Manifest:
         if files:  # in a table of features, such columns are amplitudes
             meta = meta.join(kinematics.read_orders(sheet).reset_index(drop=True))
         own_columns = sheet.cells[others].reset_index(drop=True)
+        if places.SCALE in own_columns and files:  # as a plain number, while the table's decimal mark is at hand
+            own_columns[places.SCALE] = [f"{1000 * scale:.9g}" for scale in places.metres_per_pixel(sheet)]
         if "mask" in own_columns and labelled:
             own_columns["mask"] = sheet.parse("mask", partial(_mask_path, sheet.folder)).to_numpy()
         return Samples({}, meta, self.title(sheet), metadata=own_columns, grouping=grouping)

@@ -41,14 +41,13 @@ class Stretched:
         return len(self.source)
 
     def __getitem__(self, row: int) -> np.ndarray:
-        def stretch() -> cache.Content:
-            return [to_length(self.source[row], self.shapes[row, 1])], {}
-
         if not self.digest or self.shapes[row, 1] < WORTH_CACHING:
-            return next(iter(stretch()[0]))
-        return (
-            cache.Entry(digest(self.digest, int(row), cache.code_stamp(Path(__file__).parent)), stretch).ensure().read()
-        )
+            return self._stretched(row)
+        key = digest(self.digest, int(row), cache.code_stamp(Path(__file__).parent))
+        return cache.Entry(key, lambda: ([self._stretched(row)], {})).ensure().read()
+
+    def _stretched(self, row: int) -> np.ndarray:
+        return to_length(self.source[row], self.shapes[row, 1])
 
 
 def to_length(signal: np.ndarray, points: int) -> np.ndarray:

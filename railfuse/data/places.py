@@ -15,6 +15,7 @@ from railfuse.errors import UserError, require
 CHAINAGE = re.compile(r"[a-z]{0,4}\.? ?(\d{1,5}) ?(?:km)? ?\+ ?(\d{1,3}(?:[.,]\d+)?) ?m?", re.IGNORECASE | re.ASCII)
 FORWARD = {"", "+", "1", "+1", "up", "upbound", "up_line", "increasing", "ascending", "forward"}
 BACKWARD = {"-", "-1", "down", "downbound", "down_line", "decreasing", "descending", "backward", "reverse"}
+SCALE = "mm_per_pixel"  # a column
 LENGTH_UNITS = {"m": 1.0, "metre": 1.0, "metres": 1.0, "meter": 1.0, "meters": 1.0, "km": 1000.0}
 NUMERIC_DATE = re.compile(r"(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)", re.ASCII)
 
@@ -55,6 +56,15 @@ def metres(sheet: Sheet, column: str, cells: pd.Series | None = None) -> np.ndar
     marked = parts[0].astype(float) * 1000 + parts[1].str.replace(",", ".").astype(float)
     plain = quantity(sheet, column, {"km": 1000, "m": 1}, cells.where(marked.isna(), ""), position_scales(sheet))
     return np.where(marked.isna(), plain, marked)
+
+
+def metres_per_pixel(sheet: Sheet) -> np.ndarray:
+    """By row; NaN where it is not given."""
+    if SCALE not in sheet.cells:
+        return np.full(len(sheet.cells), np.nan)
+    scales = quantity(sheet, SCALE, {"mm": 1}) / 1000
+    require(not (scales <= 0).any(), f"{sheet.path}: {SCALE} must be above 0; correct it, or leave it blank")
+    return scales
 
 
 def chainage(position: float) -> str:

@@ -61,7 +61,7 @@ class FileColumn:
             if not rate > 0:
                 raise UserError(
                     f"{recording.path} has no sampling rate above 0; give it in Hz, in a manifest column called "
-                    f"rate or {self.name}_rate, or as dataset.rate="
+                    f"rate or {self.name}_rate, or as dataset.rate= (plain rate= beside input=)"
                 )
         return found
 

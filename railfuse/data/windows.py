@@ -9,6 +9,7 @@ import pandas as pd
 
 from railfuse.data.cache import Entry
 from railfuse.data.modality import Modality
+from railfuse.data.motion import KMH
 from railfuse.errors import require
 from railfuse.files import digest
 
@@ -143,7 +144,7 @@ class Cut:
         meta["seconds"] = self.seconds
         meta.insert(0, "sample", meta["recording"] + ":" + self.numbers.astype(str))
         if {"position", "speed_kmh"} <= set(meta):
-            travelled = (meta["start_s"] * meta["speed_kmh"] / 3.6).fillna(0)
+            travelled = (meta["start_s"] * meta["speed_kmh"] / KMH).fillna(0)
             meta["position"] += meta.get("direction", 1) * travelled
         return meta
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from railfuse.data.labels import meaning
+from railfuse.data.labels import as_names, meaning
 from railfuse.data.manifest import Manifest
 from railfuse.data.readers.cells import key
 from railfuse.data.samples import Samples
@@ -84,7 +84,7 @@ class Conditions(Protocol):
             f"{self.column} has {len(names):,} values, and split={self.name} takes up to {self.most_values}; "
             "cut numbers into ranges, as in split.bins=[1000,1500], or split by another column",
         )
-        for wanted in self._wanted():
+        for wanted in as_names(self.test):
             is_known = meaning(wanted) in map(meaning, names)
             require(is_known, f"split.test names no {self.column} {wanted!r}; {suggest(wanted, names)}")
 
@@ -139,13 +139,8 @@ class Conditions(Protocol):
     def fingerprint(self, samples: Samples) -> list[str]:
         return list(self.values(samples))
 
-    def _wanted(self) -> list[str]:
-        if self.test is None:
-            return []
-        return [str(value) for value in (self.test if isinstance(self.test, list | tuple) else [self.test])]
-
     def _tested_pairs(self, samples: Samples) -> list[Pair]:
-        wanted = set(map(meaning, self._wanted()))
+        wanted = set(map(meaning, as_names(self.test)))
         return [pair for pair in self.pairs(self.values(samples)) if not wanted or meaning(pair.tested) in wanted]
 
     def _group_folds(self, samples: Samples) -> int:

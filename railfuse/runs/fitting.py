@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from railfuse.data.samples import Samples
 from railfuse.errors import UserError
@@ -16,6 +15,7 @@ from railfuse.methods.tuning import Candidate, Settings
 from railfuse.protocols import Fold, Protocol
 from railfuse.runs.devices import choose_device
 from railfuse.runs.plan import Planned
+from railfuse.runs.pool import on_one_thread
 from railfuse.tasks.base import Tested
 
 TIE_BREAK = 1e-4  # the second metric's weight beside the first's, when candidates are scored
@@ -88,13 +88,10 @@ class Fitter:
 
 @contextmanager
 def fitter(planned: Planned, protocol: Protocol, fold: Fold) -> Iterator[Fitter]:
-    """On one thread: seeds are what runs in parallel, and a result must not depend on `jobs`."""
     method = planned.method
     samples = planned.samples
     device = choose_device(planned.device) if method.uses_gpu(method.usable(samples)) else "cpu"
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
-    with threadpool_limits(1):
+    with on_one_thread():
         target = samples.take(fold.adapt).without_labels()
         yield Fitter(planned, protocol, samples.take(fold.train), target, fold.seed, device)
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import cloudpickle
 import psutil
+from threadpoolctl import threadpool_limits
 
 from railfuse.runs.listener import Failure, Listener
 
@@ -39,6 +40,15 @@ def default_jobs() -> int:
 def can_fork() -> bool:
     torch = sys.modules.get("torch")
     return sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Workers are what runs in parallel, and a result must not depend on their number."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    with threadpool_limits(1):
+        yield
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def odd_speeds(passes: list[Pass], framing: Framing) -> list[str]:
         tapes = list({id(one.tapes[name]): one.tapes[name] for one in passes}.values())
         if frame.across or not frame.metres:
             continue
-        usual_kmh = 3.6 * frame.metres * tapes[0].rate / frame.along
+        usual_kmh = frame.usual_kmh(tapes[0].rate)
         if not all(tape.has_scale for tape in tapes):
             notes.append(
                 f"{name} has no speed, and is taken to be at {usual_kmh:.0f} km/h as in training; give speed_kmh"

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data.derived import remembering
-from railfuse.data.labels import meaning
+from railfuse.data.labels import as_names, classes_named
 from railfuse.data.manifest import Manifest
 from railfuse.data.passes.aligned import Pass
 from railfuse.data.passes.events import as_written
-from railfuse.data.passes.pieces import JOINED, RUN, SCALE
+from railfuse.data.passes.pieces import JOINED, RUN
 from railfuse.data.passes.reading import Journey
+from railfuse.data.places import SCALE
 from railfuse.data.samples import Samples
 from railfuse.data.unlabelled import Unlabelled
-from railfuse.errors import listing, require, suggest
+from railfuse.errors import listing, require
 from railfuse.methods.bearing.classes import is_healthy
 from railfuse.methods.detection.alarm import Alarm
 from railfuse.methods.model import Model
@@ -136,11 +137,7 @@ class Scanner:
         classes = self.model.method.classes_
         if self.healthy is None:
             return list(filter(is_healthy, classes))[: len(classes) - 1]
-        spelt = {meaning(name): name for name in classes}
-        wanted = [str(name) for name in (self.healthy if isinstance(self.healthy, list | tuple) else [self.healthy])]
-        for name in wanted:
-            require(meaning(name) in spelt, f"healthy names no class {name!r}; {suggest(name, classes)}")
-        healthy = list({spelt[meaning(name)] for name in wanted})
+        healthy = classes_named("healthy", as_names(self.healthy), classes)
         require(len(healthy) < len(classes), f"healthy names all of {listing(classes)}; leave the defects out")
         return healthy
 

@@ -1,13 +1,10 @@
 """A scan's blocks on every core."""
 
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from railfuse.methods.scanning.blocks import in_turn, spread_by
 from railfuse.runs import pool
@@ -31,9 +28,8 @@ class OnEveryCore:
         started = time.perf_counter()
         results = dict(enumerate(in_turn(blocks[:1])))
         rest = blocks[1:]
-        jobs = (
-            min(pool.default_jobs(), len(rest)) if (time.perf_counter() - started) * len(rest) > WORTH_WORKERS_S else 1
-        )
+        is_worth_it = (time.perf_counter() - started) * len(rest) > WORTH_WORKERS_S
+        jobs = min(pool.default_jobs(), len(rest)) if is_worth_it else 1
         if jobs > 1 and pool.can_fork():
             ended = pool.run_all([partial(_alone, block) for block in rest], jobs, Listener())
         else:
@@ -47,7 +43,5 @@ class OnEveryCore:
 
 
 def _alone(block: Callable[[], Any]) -> Any:
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
-    with threadpool_limits(1), spread_by(in_turn):
+    with pool.on_one_thread(), spread_by(in_turn):
         return block()

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from railfuse.data.labels import as_classes, meaning
+from railfuse.data.labels import as_classes, as_names, classes_named
 from railfuse.data.manifest import Manifest
 from railfuse.data.samples import Samples
-from railfuse.errors import listing, require, suggest
+from railfuse.errors import listing, require
 from railfuse.protocols import Grouped, Protocol
 from railfuse.protocols.later import Later, dates_of
 from railfuse.tags import tagged
@@ -53,7 +53,7 @@ class Detect(Task):
     def load(self, data: Manifest | Samples) -> Samples:
         require(0 < self.false_alarms < 0.5, f"false_alarms must lie between 0 and 0.5, got {self.false_alarms}")
         stated = self.healthy if self.healthy is not None or isinstance(data, Samples) else data.healthy
-        wanted = _as_names(stated)
+        wanted = as_names(stated)
         if isinstance(data, Manifest) and not data.has_labels():
             data = replace(data, unlabelled=wanted[0] if wanted else HEALTHY)
         samples = super().load(data)
@@ -136,7 +136,7 @@ class Detect(Task):
 
     @property
     def _healthy(self) -> list[str]:
-        return _as_names(self.healthy)
+        return as_names(self.healthy)
 
     def _names(self, classes: list[str]) -> tuple[str, str]:
         healthy = self._healthy
@@ -148,17 +148,10 @@ class Detect(Task):
         return tested._replace(classes=list(self._names(tested.classes)), codes=is_fault[tested.codes].astype(int))
 
 
-def _as_names(given: Sequence[str | int] | str | int | None) -> list[str]:
-    return [] if given is None else [str(name) for name in (given if isinstance(given, list | tuple) else [given])]
-
-
 def _healthy_classes(samples: Samples, wanted: list[str]) -> tuple[str, ...]:
     from railfuse.methods.bearing.classes import is_healthy
 
-    spelt = {meaning(name): name for name in samples.classes}
-    for name in wanted:
-        require(meaning(name) in spelt, f"dataset.healthy names no class {name!r}; {suggest(name, samples.classes)}")
-    found = [spelt[meaning(name)] for name in wanted] or list(filter(is_healthy, samples.classes))
+    found = classes_named("dataset.healthy", wanted, samples.classes) or list(filter(is_healthy, samples.classes))
     require(
         found or len(samples.classes) == 1,
         f"say which of {listing(samples.classes)} is healthy with dataset.healthy=, or that the rows without a "

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from fakes import edit, write_manifest
 from PIL import Image
-from runs_of_track import RATE, both_sensors, signal, signal_run, strip, strip_run
+from runs_of_track import RATE, both_sensors, signal, signal_run, strip, strip_run, write_events
 
 from railfuse.data.manifest import Manifest
 from railfuse.data.passes.events import as_written, marked
@@ -174,3 +174,15 @@ def test_without_groups_the_same_track_stays_on_one_side():
     assert samples.meta["group"].nunique() == 12 and samples.meta.groupby("position")["group"].nunique().max() == 1
     assert samples.classes == ["background", "event"]
     assert sum(len(one.marks) for one, *_ in parts_of(samples)) == 2
+
+
+@pytest.mark.parametrize(("position", "is_one_group"), [(5000, True), (1000, False), ("", True)])
+def test_blocks_of_track_keep_a_file_and_its_copy_on_one_side(position, is_one_group):
+    values, truth = signal()
+    other, _ = signal(seed=2)
+    path = signal_run("data", np.concatenate([values, other, 3 * values]), [len(values), 2 * len(values)])
+    edit(path, lambda table: table.assign(position=[1000, 3000, position] if position else ""))
+    samples = load_stretches(Manifest(path=path, events=write_events("events.csv", "0.npy", truth)))
+    sides = samples.meta.groupby(samples.meta["recording"].str[0])["split_group"].agg(set)
+    assert sides["0"] == sides["2"] and sides["1"] - sides["0"]
+    assert (len(sides["0"]) == 1) == is_one_group

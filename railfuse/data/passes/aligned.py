@@ -82,6 +82,10 @@ class Pass:
         """NaN where unknown."""
         return float(np.ptp(self.lead.metres_at(self.bounds)))
 
+    def borders_between(self, places: np.ndarray) -> np.ndarray:
+        """(places + 1,): its two ends, and the points midway between those places."""
+        return np.concatenate([[self.start], (places[1:] + places[:-1]) / 2, [self.stop]])
+
     def on_tape(self, name: str, places: np.ndarray) -> np.ndarray:
         """The same track, as places of that modality."""
         return places if name == self.lead_name else np.interp(places, *self.ties[name])

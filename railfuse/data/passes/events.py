@@ -62,14 +62,15 @@ def marked(passes: list[Pass], path: Path, notes: list[str]) -> list[Pass]:
     return [replace(one, marks=_marks(own, one.lead.borders)) for one, own in zip(passes, found, strict=True)]
 
 
-def names_any(path: Path, cells: pd.Series, but: pd.DataFrame) -> bool:
-    """Whether that table has an event on any of these files, other than those that `but` names too."""
+def marked_columns(path: Path, cells: pd.DataFrame, but: pd.DataFrame) -> list[str]:
+    """The columns on whose files that table has an event, apart from files that `but` names too."""
 
     def files(names: Iterable[str]) -> set[str]:
         return {PurePosixPath(_spellings(name)[1]).name for name in set(names)}
 
     named = read_sheet(path, COLUMNS, may_be_empty=True).cells.get("recording", [])
-    return bool(files(named) & files(cells) - files(but.to_numpy().ravel()))
+    elsewhere = files(named) - files(but.to_numpy().ravel())
+    return [column for column in cells if elsewhere & files(cells[column])]
 
 
 def as_written(one: Pass, spans: np.ndarray) -> pd.DataFrame:

@@ -59,23 +59,23 @@ def _with_lengths(pieces: dict[str, list[Piece]]) -> dict[str, list[Piece]]:
     completed = {}
     for name, own in pieces.items():
         own = [_like(replace(piece), by_row[piece.row][0]) if by_row[piece.row] else replace(piece) for piece in own]
-        for line in _by([piece for piece in own if piece.line[0] and _start(piece) > -np.inf], "line").values():
+        for line in _by([piece for piece in own if piece.line.run and _start(piece) > -np.inf], "line").values():
             line.sort(key=_start)
             for piece, following in zip(line, [*line[1:], None], strict=True):
                 if np.isnan(piece.length_m) and len(line) > 1:
                     before, after = (piece, following) if following else (line[-2], piece)
                     _set_length(piece, (_start(after) - _start(before)) * piece.count / before.count)
         for earlier, later in itertools.pairwise(own):
-            if later.line[0] and later.line == earlier.line and np.isnan(later.positions[0]):
-                later.positions = earlier.positions[-1] + later.line[-1] * later.travelled
+            if later.line.run and later.line == earlier.line and np.isnan(later.positions[0]):
+                later.positions = earlier.positions[-1] + later.line.direction * later.travelled
         completed[name] = own
     return completed
 
 
 def _like(piece: Piece, other: Piece) -> Piece:
     if np.isnan(piece.positions[0]):
-        direction = -1 if other.positions[-1] < other.positions[0] else piece.line[-1]
-        piece.line = (*piece.line[:-1], direction)
+        direction = -1 if other.positions[-1] < other.positions[0] else piece.line.direction
+        piece.line = piece.line._replace(direction=direction)
         piece.positions = other.positions[0] + direction * np.append(0, piece.travelled[1:])
     if np.isnan(piece.length_m):
         _set_length(piece, other.length_m)
@@ -84,11 +84,11 @@ def _like(piece: Piece, other: Piece) -> Piece:
 
 def _set_length(piece: Piece, metres: float) -> None:
     piece.travelled = piece.knots / piece.count * metres
-    piece.positions = piece.positions[0] + piece.line[-1] * piece.travelled
+    piece.positions = piece.positions[0] + piece.line.direction * piece.travelled
 
 
 def _direction(piece: Piece) -> int:
-    return -1 if piece.positions[-1] < piece.positions[0] else piece.line[-1]
+    return -1 if piece.positions[-1] < piece.positions[0] else piece.line.direction
 
 
 def _start(piece: Piece) -> float:
@@ -118,8 +118,8 @@ def _chains(pieces: list[Piece]) -> list[list[Piece]]:
 
 def _gap(earlier: Piece, later: Piece) -> float:
     """In metres. Files without positions have none within a named run, and an endless one otherwise."""
-    if later.line[0] == JOINED or (np.isnan(earlier.positions[0]) and np.isnan(later.positions[0])):
-        return 0 if later.line[0] else np.inf
+    if later.line.run == JOINED or (np.isnan(earlier.positions[0]) and np.isnan(later.positions[0])):
+        return 0 if later.line.run else np.inf
     return float(np.nan_to_num(_direction(later) * (later.positions[0] - earlier.positions[-1]), nan=np.inf))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from railfuse.data import places
 from railfuse.data.motion import KMH, Motion
-from railfuse.data.passes.tape import Piece
+from railfuse.data.passes.tape import Line, Piece
 from railfuse.data.readers.sheet import Sheet
 from railfuse.data.recorded import Recorded
 from railfuse.data.samples import CONDITIONS
@@ -17,7 +17,6 @@ from railfuse.errors import require
 
 RUN = "run"
 JOINED = "all files, joined"  # as a run's name, which joins them whatever their positions
-SCALE = "mm_per_pixel"
 ENDS = np.array([0.0, 1.0])
 
 
@@ -40,7 +39,7 @@ def pieces_of(recorded: Recorded, name: str, rows: np.ndarray, notes: list[str])
     lines = _lines(sheet, recorded.rows.meta)
     motions = recorded.motions(notes, search=True)
     shafts = recorded.shafts()
-    scales = None if stream.rate else metres_per_pixel(sheet)
+    scales = None if stream.rate else places.metres_per_pixel(sheet)
     are_turned = [] if stream.rate else _are_turned(stream)
     found = []
     for place, about in enumerate(meta.itertuples()):
@@ -61,23 +60,13 @@ def pieces_of(recorded: Recorded, name: str, rows: np.ndarray, notes: list[str])
     return found
 
 
-def metres_per_pixel(sheet: Sheet) -> np.ndarray:
-    """By row; NaN where it is not given."""
-    if SCALE not in sheet.cells:
-        return np.full(len(sheet.cells), np.nan)
-    scales = places.quantity(sheet, SCALE, {"mm": 1}) / 1000
-    require(not (scales <= 0).any(), f"{sheet.path}: {SCALE} must be above 0; correct it, or leave it blank")
-    return scales
-
-
-def _lines(sheet: Sheet, meta: pd.DataFrame) -> list[tuple]:
-    """For each row: its run, section, side, day and direction."""
-    lines = meta.reindex(columns=[RUN, "section", "side", "date", "direction"]).fillna({"direction": 1})
+def _lines(sheet: Sheet, meta: pd.DataFrame) -> list[Line]:
+    lines = meta.reindex(columns=Line._fields).fillna({"direction": 1})
     if RUN in sheet.cells:
         lines[RUN] = sheet.names(RUN).to_numpy()
     if "date" in meta:
         lines["date"] = places.dates(sheet, "date").dt.normalize().to_numpy()
-    return list(lines.astype(object).where(lines.notna(), "").itertuples(index=False, name=None))
+    return [Line(*row) for row in lines.astype(object).where(lines.notna(), "").itertuples(index=False)]
 
 
 def _are_turned(stream: Stream) -> list[bool]:

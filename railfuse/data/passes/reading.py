@@ -10,7 +10,7 @@ from railfuse.data import recordings
 from railfuse.data.manifest import Manifest
 from railfuse.data.metadata import POSITION
 from railfuse.data.passes.aligned import Pass
-from railfuse.data.passes.events import marked, names_any
+from railfuse.data.passes.events import marked, marked_columns
 from railfuse.data.passes.joining import passes_of
 from railfuse.data.passes.pieces import own_rows, pieces_of
 from railfuse.data.passes.tape import Tape
@@ -64,11 +64,10 @@ class Journey:
             require(wanted, f"{sheet.path} names no recordings; give a column of files, as docs/scanning.md shows")
             # Events may be marked on a sensor that is not wanted, which then only places them.
             others = [one for one in replace(dataset, modalities=None).file_columns(sheet) if one not in wanted]
-            marked_on = [one for one in others if events and names_any(events, sheet.cells[one], sheet.cells[wanted])]
+            marked_on = marked_columns(events, sheet.cells[others], sheet.cells[wanted]) if events else []
             columns = sorted(wanted + marked_on, key=lambda one: not _has_pictures(sheet, one))
-            names = dict(zip(columns, columns, strict=True)) | {
-                key(name): name for name in (spec.sensors if spec else ())
-            }
+            names = dict(zip(columns, columns, strict=True))
+            names |= {key(name): name for name in spec.sensors} if spec else {}
             read = {names[one]: _sensor(dataset, sheet, one, names[one], spec, notes) for one in columns}
         tapes = {name: tape for name, (tape, _) in read.items()}
         _require_scales(sheet, columns, tapes)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from railfuse.data.copies.joining import Pair, with_copies
 from railfuse.data.labels import as_classes
 from railfuse.data.manifest import Manifest
 from railfuse.data.modality import Modality
@@ -67,7 +68,7 @@ def load_stretches(dataset: Manifest) -> Samples:
     lengths = np.concatenate([one.marks.lengths for one in passes])
     require(len(lengths), f"{dataset.events} marks nothing; add events, or learn what is healthy with task=detect")
     notes.append(f"{counted(len(lengths), 'event')} marked on {journey.extent}; the rest is {BACKGROUND}")
-    total = sum(one.stop - one.start for one in passes)
+    total = journey.borders[-1]
     length = max(np.clip(EVENT_LENGTHS * np.median(lengths), *(total / np.array(STRETCHES[::-1]))), MIN_POINTS)
     table = pd.concat(
         [_stretches(one, length).assign(owner=place) for place, one in enumerate(passes)], ignore_index=True
@@ -79,7 +80,9 @@ def load_stretches(dataset: Manifest) -> Samples:
     if table["position"].notna().all():
         meta["position"] = table["position"]
     samples = replace(rows, modalities=_modalities(passes, table), meta=meta, notes=notes)
-    return samples if rows.grouping.stated and meta["split_group"].nunique() > 1 else _in_blocks(samples, table)
+    if rows.grouping.stated and meta["split_group"].nunique() > 1:
+        return samples
+    return _in_blocks(samples, table.assign(original=rows.meta["copy_of"]))
 
 
 def parts_of(samples: Samples) -> Iterator[tuple[Pass, np.ndarray, np.ndarray]]:
@@ -145,9 +148,22 @@ def _in_blocks(samples: Samples, table: pd.DataFrame) -> Samples:
     """Without groups, the same track must not lie on both sides: so blocks of chainage, whole passes, or parts."""
     meta = samples.meta
     if "position" not in meta and table["owner"].nunique() >= ENOUGH_PASSES:
-        groups = meta["split_group"].groupby(table["owner"]).transform("first")
-        return replace(samples, meta=meta.assign(group=groups, split_group=groups), grouping=Grouping("pass"))
-    along = meta["position"] if "position" in meta else pd.Series(meta.index)
-    groups = "block " + (pd.qcut(along, BLOCKS, labels=False, duplicates="drop") + 1).astype(str).str.zfill(2)
-    notes = [*samples.notes, f"no groups, so the track is divided into {groups.nunique()} blocks"]
-    return replace(samples, meta=meta.assign(group=groups, split_group=groups), grouping=Grouping("block"), notes=notes)
+        groups = table["recording"].groupby(table["owner"]).transform("first")
+        samples = replace(samples, grouping=Grouping("pass"))
+    else:
+        along = meta["position"] if "position" in meta else pd.Series(meta.index)
+        groups = "block " + (pd.qcut(along, BLOCKS, labels=False, duplicates="drop") + 1).astype(str).str.zfill(2)
+        note = f"no groups, so the track is divided into {groups.nunique()} blocks"
+        samples = replace(samples, grouping=Grouping("block"), notes=[*samples.notes, note])
+    meta = meta.assign(group=groups)
+    return replace(samples, meta=meta.assign(split_group=with_copies(meta, _copied(table))["split_group"]))
+
+
+def _copied(table: pd.DataFrame) -> list[Pair]:
+    """Ties all the stretches of files that repeat each other, unless their chainage already keeps those together."""
+    pairs = []
+    for _, alike in table.groupby("original"):
+        starts = alike.groupby("recording")["position"].min()
+        if len(starts) > 1 and (table["position"].isna().any() or starts.nunique() > 1):
+            pairs += [(alike.index[0], row) for row in alike.index[1:]]
+    return pairs

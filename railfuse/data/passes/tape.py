@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,17 @@ from railfuse.data.cache import Entry
 from railfuse.data.shafts import Shaft
 
 READ_AHEAD = 1 << 15  # points
-_last_read: list = [None, 0, None]  # one tape's, so that memory does not grow with their number
+BLOCKS_KEPT = 8  # of all tapes together, so that memory does not grow with their number
+
+
+class Line(NamedTuple):
+    """What the files of one pass share. Each is blank where the manifest does not give it."""
+
+    run: str = ""
+    section: str = ""
+    side: str = ""
+    date: object = ""
+    direction: int = 1
 
 
 @dataclass(eq=False)
@@ -28,7 +39,7 @@ class Piece:
     start_s : the time in its file at which it begins.
     order : the place of each channel in the entry.
     is_turned : whether the track runs across the picture, and not down it.
-    line : what must agree between the files of one pass, such as the side and the day.
+    line : what must agree between the files of one pass.
     group : the manifest's.
     conditions : its `rpm` and fault orders.
     shaft : the shaft's speed, where a channel gives it.
@@ -46,7 +57,7 @@ class Piece:
     start_s: float = 0.0
     order: list[int] = field(default_factory=list)
     is_turned: bool = False
-    line: tuple = ()
+    line: Line = field(default_factory=Line)
     group: str = ""
     conditions: Mapping[str, float] = field(default_factory=dict)
     shaft: Shaft | None = None
@@ -139,12 +150,8 @@ class Tape:
         """(points, channels), or (along, across, 3). Short windows of a signal are mostly asked for in order."""
         if not self.rate or stop - start > READ_AHEAD:
             return self._read(start, stop)
-        tape, first, values = _last_read
-        if tape is not self or start < first or stop > first + len(values):
-            first = start
-            values = self._read(start, min(start + READ_AHEAD, len(self)))
-            _last_read[:] = self, first, values
-        return values[start - first : stop - first]
+        first = start - start % READ_AHEAD
+        return _block(self, first)[start - first : stop - first]
 
     def _read(self, start: int, stop: int) -> np.ndarray:
         first, last = self.piece_at(np.array([start, stop - 1]))
@@ -153,3 +160,9 @@ class Tape:
             for piece, border in zip(self.pieces[first : last + 1], self.borders[first:], strict=False)
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+@lru_cache(maxsize=BLOCKS_KEPT)
+def _block(tape: Tape, first: int) -> np.ndarray:
+    """It holds every short window that starts in its first half."""
+    return tape._read(first, min(first + 2 * READ_AHEAD, len(tape)))

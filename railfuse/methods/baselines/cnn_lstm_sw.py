@@ -25,8 +25,13 @@ class CnnLstmNetwork(Network):
         super().__init__()
         self.branches = nn.ModuleList(
             nn.Sequential(
-                *(nn.Flatten(1, 2), nn.Conv1d(channels * height, 64, 4, 4, bias=False), nn.BatchNorm1d(64), nn.ReLU()),
-                *(nn.Conv1d(64, 128, 3, padding=1, bias=False), nn.BatchNorm1d(128), nn.ReLU()),
+                nn.Flatten(1, 2),
+                nn.Conv1d(channels * height, 64, 4, 4, bias=False),
+                nn.BatchNorm1d(64),
+                nn.ReLU(),
+                nn.Conv1d(64, 128, 3, padding=1, bias=False),
+                nn.BatchNorm1d(128),
+                nn.ReLU(),
                 nn.AdaptiveMaxPool1d(2 * (WINDOWS + 1)),
             )
             for channels, height, _ in shapes

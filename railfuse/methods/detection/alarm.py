@@ -78,8 +78,6 @@ class Alarm(Method):
 
     def scores(self, samples: Samples) -> np.ndarray:
         """(samples,): 0 for a usual healthy sample, and over 1 for an alarm."""
-        if not self.machines_:
-            return self._own_scores(samples)
         found = np.empty(len(samples))
         for alarm, rows in self._shares(samples):
             found[rows] = alarm._own_scores(samples.take(rows))

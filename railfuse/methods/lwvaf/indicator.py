@@ -101,11 +101,9 @@ class Indicator(Method):
         self._calibrate(self.accept(samples))
         return self
 
-    def choose_bands(self, samples: Samples) -> Samples:
-        """The first step of calibrating. Returns the modalities that it uses."""
-        samples = self.accept(samples)
-        self._choose_bands(samples)
-        return samples
+    def choose_bands(self, samples: Samples) -> None:
+        """The first step of calibrating."""
+        self._choose_bands(self.accept(samples))
 
     def measure(self, samples: Samples) -> np.ndarray:
         """A row per window, and a column for each of `names_`, at the window's own speed."""

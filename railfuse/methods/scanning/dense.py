@@ -122,7 +122,7 @@ class Dense(Backboned, Finder):
         centres = self._grid(one)
         tiles = self.framing_.spans(one, centres)
         # Each step is taken from the tile whose middle is nearest.
-        borders = np.concatenate([[one.start], (centres[1:] + centres[:-1]) / 2, [one.stop]])
+        borders = one.borders_between(centres)
 
         def in_block(own: slice) -> tuple[np.ndarray, np.ndarray]:
             places = tiles[own, :1] + (np.arange(STEPS) + 0.5) * np.diff(tiles[own]) / STEPS
@@ -131,7 +131,7 @@ class Dense(Backboned, Finder):
 
         blocks = each(in_block, slices(len(centres), self._block_size(one)))
         places, steps = map(np.concatenate, zip(*blocks, strict=True))
-        edges = np.concatenate([[one.start], (places[1:] + places[:-1]) / 2, [one.stop]])
+        edges = one.borders_between(places)
         rows = boxes.boxes(expit(steps[:, COVERED]), np.exp(steps[:, REACHES]), softmax(steps[:, CLASSES], axis=1))
         found = Candidates.of(rows, len(self.labels_))
         found = found.moved(np.interp(found.spans, np.arange(len(edges)), edges) if len(found) else found.spans)

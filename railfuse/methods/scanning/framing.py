@@ -11,9 +11,8 @@ from railfuse.data.modality import Modality
 from railfuse.data.motion import KMH
 from railfuse.data.pace import to_length
 from railfuse.data.passes.aligned import Pass
-from railfuse.data.passes.pieces import metres_per_pixel
 from railfuse.data.passes.tape import Tape
-from railfuse.data.readers.sheet import Sheet
+from railfuse.data.places import SCALE
 from railfuse.data.samples import CONDITIONS, Samples
 from railfuse.data.spec import InputSpec
 from railfuse.files import digest
@@ -42,6 +41,10 @@ class Frame:
 
     def is_metric(self, tape: Tape) -> bool:
         return bool(self.metres) and tape.has_scale
+
+    def usual_kmh(self, rate: float) -> float:
+        """The speed at which a signal's window needs no stretching."""
+        return KMH * (self.metres or np.nan) * rate / self.along
 
     def usual_length(self, tape: Tape) -> float:
         """In places. Without a scale, a picture is taken to show the same width of track as those in training."""
@@ -119,8 +122,8 @@ class Framing:
     @classmethod
     def of_clips(cls, train: Samples, spec: InputSpec) -> "Framing":
         speeds = train.meta.reindex(columns=["speed_kmh"])["speed_kmh"]
-        sheet = Sheet(train.name, pd.DataFrame() if train.metadata is None else train.metadata)  # type: ignore[arg-type]
-        scales = pd.Series(metres_per_pixel(sheet), dtype=float)
+        stated = [] if train.metadata is None else train.metadata.get(SCALE, [])
+        scales = pd.to_numeric(pd.Series(stated), errors="coerce") / 1000
         sizes = {name: np.median(train.modalities[name].sizes(as_recorded=True), axis=0) for name in spec.sensors}
         return cls.of_sizes(sizes, spec, speeds[speeds > 0].median(), scales.median())
 
@@ -169,9 +172,7 @@ class Framing:
             conditions = _conditions(tape, cuts.spans) if tape.rate else {}
             meta = meta.assign(**conditions)
             if tape.rate and frame.is_metric(tape):  # the speed at which the window now seems to be recorded
-                conditions["speed_kmh"] = np.full(
-                    len(own), round(KMH * (frame.metres or 0) * tape.rate / frame.along, 6)
-                )
+                conditions["speed_kmh"] = np.full(len(own), round(frame.usual_kmh(tape.rate), 6))
             modalities[name] = Modality(
                 "signal" if tape.rate else "image",
                 cuts if is_cached else np.stack([cuts[row] for row in range(len(cuts))]),

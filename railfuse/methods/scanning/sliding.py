@@ -94,9 +94,8 @@ class Sliding(Finder):
         rng = np.random.default_rng(self.seed)
         is_chosen = np.zeros(len(labels), bool)
         for label in self.labels_:
-            is_chosen[rng.permutation(np.flatnonzero(labels == label))[: MOST_EVENT_WINDOWS // len(self.labels_)]] = (
-                True
-            )
+            rows = rng.permutation(np.flatnonzero(labels == label))
+            is_chosen[rows[: MOST_EVENT_WINDOWS // len(self.labels_)]] = True
         count = max(BACKGROUND_EACH * is_chosen.sum(), LEAST_BACKGROUND)
         is_chosen[rng.permutation(np.flatnonzero(labels == BACKGROUND))[:count]] = True
         return is_chosen

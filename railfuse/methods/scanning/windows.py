@@ -38,7 +38,7 @@ def slid(
     """Slide a window along the pass, with `overlap` of them over each place, and merge neighbours that agree."""
     centres = framing.grid(one, overlap)
     chances = judged(judge, framing, one, centres)
-    edges = np.concatenate([[one.start], (centres[1:] + centres[:-1]) / 2, [one.stop]])
+    edges = one.borders_between(centres)
     levels = chances.sum(axis=1)
     rows = []
     for first, last, _ in hills(levels):
