@@ -1,4 +1,4 @@
-"""Fuzz railfuse's own parsers: `python -m scripts.fuzz [ROUNDS]`.
+"""Fuzz railfuse's own parsers: `python -m scripts.fuzz [ROUNDS [TARGET...]]`.
 
 Mangled input may be refused, but only with a UserError. Input in any ordinary form must read as the clean one.
 """
@@ -159,7 +159,8 @@ def run(target: Callable[[random.Random, Path], None], seeds: Iterable[int]) -> 
 
 if __name__ == "__main__":
     rounds = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    targets = [globals()[name] for name in sys.argv[2:]] or TARGETS
     with tempfile.TemporaryDirectory() as os.environ["RAILFUSE_CACHE"]:
-        found = [failure for target in TARGETS for failure in run(target, range(rounds))]
-    print(*found[:40], f"{len(found)} failures in {rounds * len(TARGETS):,} rounds", sep="\n")
+        found = [failure for target in targets for failure in run(target, range(rounds))]
+    print(*found[:40], f"{len(found)} failures in {rounds * len(targets):,} rounds", sep="\n")
     sys.exit(bool(found))

@@ -49,13 +49,11 @@ class Undiagnosed(Manifest):
         files = self.file_columns(sheet)
         require(files, f"{sheet.path} names no recordings; give a manifest with a column of files, or a folder")
         for column, value in self.given.items():
-            cells = pd.Series(str(value).replace(".", sheet.decimal_mark or "."), sheet.cells.index)
             if column == "rpm" and not is_number(str(value)):
-                cells = (
-                    sheet.cells[files[0]].map(lambda cell: recordings.parts_of(cell)[0]) + f"#{str(value).lstrip('#')}"
-                )
-            own = sheet.cells.get(column, cells)
-            sheet.cells[column] = own.mask(own == "", cells)
+                own_files = sheet.cells[files[0]].map(lambda cell: recordings.parts_of(cell)[0])
+                sheet.fill_blanks(column, own_files + f"#{str(value).lstrip('#')}")
+            else:
+                sheet.fill_blanks(column, sheet.as_cell(value))
         return sheet
 
 

@@ -14,7 +14,7 @@ from railfuse.data.samples import Samples
 from railfuse.data.spec import InputSpec
 from railfuse.errors import require
 from railfuse.protocols.conditions import Conditions, Pair
-from railfuse.protocols.folds import Fold
+from railfuse.protocols.folds import NO_ROWS, Fold
 from railfuse.tags import tagged
 
 
@@ -61,8 +61,5 @@ class Transfer(Conditions):
         if not self.to:
             return super().final(samples)
         is_source = self.values(samples).codes == 0
-        return (
-            super()
-            .final(samples)
-            ._replace(train=np.flatnonzero(is_source & samples.is_learned), adapt=np.flatnonzero(~is_source))
-        )
+        training = np.flatnonzero(is_source & samples.is_learned)
+        return Fold("", training, NO_ROWS, seed=0, adapt=np.flatnonzero(~is_source))

@@ -65,12 +65,12 @@ class ScanPage:
             for first, name in zip(firsts, names, strict=True)
         }
         cards = self._cards(order)
+        heading = "Events, the surest first"
+        if len(self.events) > MOST_DRAWN:
+            heading += f" (the first {MOST_DRAWN:,})"
         for first, name in zip(firsts, names, strict=True):
             own = Page(folder, title) if first else page
-            own.add(
-                "h3",
-                "Events, the surest first" + (f" (the first {MOST_DRAWN:,})" if len(self.events) > MOST_DRAWN else ""),
-            )
+            own.add("h3", heading)
             own.add("p", CORRECTING)
             own.cards(cards[first : first + ON_A_PAGE], links if len(links) > 1 else {})
             if first:
@@ -84,16 +84,12 @@ class ScanPage:
         cards = {}
         for row, event in zip(np.sort(order), self.events.iloc[np.sort(order)].to_dict("records"), strict=True):
             one = self.journey.passes[owners[row]]
-            lines = [_where(event, "s" if one.lead.rate else "px")]
             sureness = f"Confidence {event['confidence']:.2f}"
-            lines.append(
-                sureness
-                + (f", and {event['label_confidence']:.2f} in its class" if "label_confidence" in event else "")
-            )
+            if "label_confidence" in event:
+                sureness += f", and {event['label_confidence']:.2f} in its class"
+            lines = [_where(event, "s" if one.lead.rate else "px"), sureness]
             warning = UNFAMILIAR if event.get("unfamiliar") else ""
-            cards[row] = Card(
-                " at ".join(filter(None, [event["label"], _place(event)])), thumbnails(one, spans[row]), lines, warning
-            )
+            cards[row] = Card(_title(event), thumbnails(one, spans[row]), lines, warning)
         return [cards[row] for row in order]
 
     def _overview(self) -> Figure:
@@ -156,13 +152,15 @@ def surest(events: pd.DataFrame, most: int) -> Table:
     return Table.of(f"The surest {most}" if len(events) > most else "The surest first", shown)
 
 
-def _place(event: dict) -> str:
+def _title(event: dict) -> str:
+    """`spall at K12+345.67`."""
     position = round(event.get("position", np.nan), 2)
-    return (
-        f"{chainage(np.floor(position))}{f'{position % 1:.2f}'[1:] if position >= 0 else ''}"
-        if np.isfinite(position)
-        else ""
-    )
+    if np.isnan(position):
+        return event["label"]
+    if position < 0:
+        return f"{event['label']} at {position:.2f} m"
+    centimetres = round(position % 1 * 100)
+    return f"{event['label']} at {chainage(np.floor(position))}.{centimetres:02}"
 
 
 def _where(event: dict, unit: str) -> str:

@@ -129,7 +129,9 @@ def class_tables(comparisons: list[Comparison]) -> list[Table]:
         for outcome in comparison.outcomes:
             frame = outcome.task.per_class(outcome.tested)
             frame.columns = [{"f1": "F1", "auc": "AUC"}.get(name, name.capitalize()) for name in frame]
-            note = "Every trial's test samples together." + " The AUC is the trials' mean." * ("AUC" in frame)
+            note = "Every trial's test samples together."
+            if "AUC" in frame:
+                note += " The AUC is the trials' mean."
             label = _label(comparison, f"classes {outcome.name}")
             tables.append(Table.of(f"By class: {outcome.name} on {comparison.setting}", frame, note, label))
     return [table for table in tables if table.rows]

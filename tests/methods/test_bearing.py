@@ -94,7 +94,7 @@ def test_a_knock_on_every_turn_is_no_fault_though_its_harmonics_lie_on_one():
 
 def test_classes_are_known_by_the_fields_words():
     names = {"Normal": ["healthy"], "IR007": ["inner"], "outer race": ["outer"], "both": ["outer", "inner"]}
-    names |= {"lack of grease": [], "B014": ["ball"], "unbalance": [], "no inner ring": ["inner"]}
+    names |= {"lack of grease": [], "B014": ["ball"], "unbalance": [], "no inner ring": ["inner"], "not ok": []}
     assert {name: named_states(name) for name in names} == names
 
 

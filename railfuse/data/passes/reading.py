@@ -110,13 +110,10 @@ def _sheet(dataset: Manifest, stated: Mapping[str, object], position: float | st
         names = sheet.cells.iloc[:, -1].str.replace(r"\d+", lambda number: number[0].zfill(DIGITS), regex=True)
         sheet.cells = sheet.cells.loc[names.sort_values(kind="stable").index]
     for column, value in stated.items():
-        given = sheet.cells.get(column)
-        text = str(value).replace(".", sheet.decimal_mark or ".")
-        sheet.cells[column] = text if given is None else given.replace("", text)
+        sheet.fill_blanks(column, sheet.as_cell(value))
     if position is not None:
         require(not sheet.cells.filter(regex=f"^{POSITION}$").size, f"{sheet.path} has positions; leave position= out")
-        first = str(position).replace(".", sheet.decimal_mark or ".")
-        sheet.cells["position"] = [first, *[""] * (len(sheet.cells) - 1)]
+        sheet.cells["position"] = [sheet.as_cell(position), *[""] * (len(sheet.cells) - 1)]
     if dataset.events:
         _drop_file(sheet, dataset.events_file(sheet))
     return sheet

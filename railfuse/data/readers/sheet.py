@@ -67,6 +67,15 @@ class Sheet:
         require(not len(blank), f"{self.path}, line {blank.min()}: {column} is blank; fill it in or remove the row")
         return self.cells[column]
 
+    def as_cell(self, value: object) -> str:
+        """A number, as this table would have it."""
+        return str(value).replace(".", self.decimal_mark or ".")
+
+    def fill_blanks(self, column: str, filling: str | pd.Series) -> None:
+        """A missing column is added."""
+        own = self.cells.get(column, pd.Series("", self.cells.index))
+        self.cells[column] = own.mask(own == "", filling)
+
     def require_legible(self, texts: Iterable[str]) -> None:
         """Chinese or Russian Excel saves text in an encoding of its own, which cannot be told for certain."""
         if self.encoding.lower().startswith(("utf", "ascii")):

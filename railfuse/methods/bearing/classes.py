@@ -29,12 +29,13 @@ def named_states(name: str) -> list[str]:
     if any(re.fullmatch(COMBINED, word) for word in words):
         return ["outer", "inner"]
     found = [state for state, pattern in WORDS.items() if any(re.fullmatch(pattern, word) for word in words)]
-    return [state for state in found if state != HEALTHY] or found
+    is_negated = words[:1] in (["not"], ["non"])
+    return [] if is_negated else [state for state in found if state != HEALTHY] or found
 
 
 def is_healthy(name: str) -> bool:
     """By a word that says so, and no mere letter."""
-    return named_states(name) == [HEALTHY] and len(name) > 1 and _words(name)[0] not in ("not", "non")
+    return named_states(name) == [HEALTHY] and len(name) > 1
 
 
 def likelihoods(classes: list[str], codes: np.ndarray, readings: np.ndarray) -> np.ndarray:
