@@ -19,6 +19,7 @@ from railfuse.tags import newest
 
 TABLE = Path(__file__).parents[1] / "outputs" / "methods.csv"
 USUAL = 400  # samples, of which a quarter are predicted
+USUAL_PICTURES = 128  # for the methods that take no signals
 POINTS = 1024
 RATE = 10_000
 BEARING = {"rpm": 6000, "bpfo": 3.6, "bpfi": 5.4, "bsf": 2.4}
@@ -65,7 +66,8 @@ if __name__ == "__main__":
     earlier = pd.read_csv(TABLE).to_dict("records") if TABLE.exists() else []
     rows = [row for row in earlier if row["method"] not in names]
     for name in names:
-        for count in (USUAL, 10 * USUAL):
+        usual = USUAL if "signal" in as_method(name).kinds else USUAL_PICTURES
+        for count in (usual, 10 * usual):
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 rows.append(pool.apply(measure, (name, count)))
             print("{method}, {samples:,} samples: {seconds:.1f} s, {peak_gb:.2f} GB".format(**rows[-1]), flush=True)
