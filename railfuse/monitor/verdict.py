@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from railfuse.data.motion import KMH
-from railfuse.errors import listing
+from railfuse.errors import counted, listing
 from railfuse.features.wavelengths import THIRD, WAVELENGTHS_MM
 from railfuse.monitor.grindings import dates_for
 from railfuse.monitor.places import RAIL, rail_name
@@ -29,7 +29,7 @@ def verdict(survey: Survey, plan: Plan) -> list[str]:
         metres = (stretches["end"] - stretches["start"])[is_over].sum()
         length = f", {metres:,.0f} m of rail in all" if metres else ""
         verb = "needs" if is_over.sum() == 1 else "need"
-        answer = f"{'At least ' if unknown else ''}{_stretches(is_over.sum())} {verb} grinding{length}."
+        answer = f"{'At least ' if unknown else ''}{counted(is_over.sum(), 'stretch')} {verb} grinding{length}."
     elif unknown:
         answer = "Cannot tell whether anything needs grinding."
     elif not plan.rails:
@@ -39,11 +39,12 @@ def verdict(survey: Survey, plan: Plan) -> list[str]:
         answer = f"Nothing needs grinding{' yet' if len(stretches) else ''}{proviso}."
     sentences = [answer]
     if not is_over.all():
-        sentences.append(f"{_stretches((~is_over).sum())} will reach the limit within a year.")
+        sentences.append(f"{counted((~is_over).sum(), 'stretch')} will reach the limit within a year.")
     if plan.slight:
-        sentences.append(f"Slight corrugation, under the limit: {_stretches(plan.slight)}.")
+        sentences.append(f"Slight corrugation, under the limit: {counted(plan.slight, 'stretch')}.")
     if plan.resonances:
-        sentences.append(f"Left out as resonances, since they keep their frequency: {_stretches(plan.resonances)}.")
+        stretches = counted(plan.resonances, "stretch")
+        sentences.append(f"Left out as resonances, since they keep their frequency: {stretches}.")
     if has_sleepers:
         sentences.append("A wave of 500 to 760 mm that is there all along is taken for the sleepers.")
     return sentences + unknown + survey.warnings
@@ -67,10 +68,6 @@ def limit_note(survey: Survey) -> str:
     if line.limit:
         return f"{level} The limit is {line.limit:g}, and at least 6 dB over the background."
     return f"{level} The limit is {line.margin_db:g} dB over what the rail's smooth track gives at that wavelength."
-
-
-def _stretches(count: int) -> str:
-    return "1 stretch" if count == 1 else f"{count:,} stretches"
 
 
 def _unknowns(survey: Survey, plan: Plan) -> list[str]:

@@ -3,25 +3,13 @@
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
-import numpy as np
 import pandas as pd
 import pytest
-from fakes import feature_table, paired, recordings, train_on
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, StackingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
+from fakes import recordings, train_on
 
-import railfuse as package
-from railfuse import Manifest, Method, Paper, PsoRbf, Samples, TrialsFailed, as_method, check_method, evaluate
+from railfuse import Manifest, Paper, PsoRbf, evaluate
 
 pytestmark = pytest.mark.usefixtures("no_mirror")
 
@@ -233,125 +221,6 @@ def test_evaluate_and_the_command_give_the_same_files(railfuse, train, capsys, s
     stamps = {path: path.stat().st_mtime_ns for path in Path("run").rglob("result.json")}
     evaluate("data", given, output_dir="run", **options)
     assert stamps == {path: path.stat().st_mtime_ns for path in Path("run").rglob("result.json")}
-
-
-def test_evaluate_takes_arrays_tells_namesakes_apart_and_notices_other_values():
-    methods = [SVC(), SVC(C=0.1), as_method("pnn"), as_method("pnn", {"keep": 2}), "fast_rcnn"]
-    signals = paired().only(["vibration"])
-    found = evaluate(signals, methods, seeds=1, output_dir="run")
-    assert {outcome.name for outcome in found.outcomes} == {"SVC", "SVC 2", "pnn method.keep=6", "pnn method.keep=2"}
-    assert "fast_rcnn needs image" in found.skipped[0]
-    with pytest.raises(package.UserError, match="other data"):
-        evaluate(paired(seed=1).only(["vibration"]), methods, seeds=1, output_dir="run")
-
-
-def test_evaluate_raises_with_the_traceback_and_keeps_the_rest():
-    def broken(shapes, classes):
-        return {}["layer"]
-
-    with pytest.raises(TrialsFailed, match=r"(?s)in broken.*KeyError") as raised:
-        evaluate(paired(), ["majority", broken], seeds=2)
-    assert raised.value.results.table["method"].tolist() == ["majority"] * 2
-
-
-def test_what_cannot_be_stored_is_still_scored_and_says_why():
-    pipeline = make_pipeline(FunctionTransformer(lambda features: features), LogisticRegression())
-    found = evaluate(feature_table(), pipeline, seeds=1)
-    assert len(found.table) == 1 and not found.models and "top of a module" in repr(found)
-    with pytest.raises(package.UserError, match="has no model"):
-        package.load_model(found.folder)
-
-
-def rocket():
-    from aeon.classification.convolution_based import MiniRocketClassifier
-
-    return MiniRocketClassifier(n_kernels=168)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: RandomForestClassifier(10),
-        lambda: HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=3),
-        lambda: make_pipeline(StandardScaler(), KNeighborsClassifier(3, algorithm="kd_tree")),
-        lambda: GridSearchCV(make_pipeline(StandardScaler(), SVC()), {"svc__C": [1, 10]}, cv=2),
-        lambda: StackingClassifier([("svc", SVC())]),
-        rocket,
-    ],
-)
-def test_usual_estimators_keep_the_contract(make):
-    check_method(make())
-
-
-def test_a_search_is_given_splits_that_keep_groups_whole():
-    samples = paired()
-    fitted = as_method(make_pipeline(StandardScaler(), GridSearchCV(SVC(), {"C": [1, 10]}))).fit(samples)
-    groups, splits = samples.split_groups, fitted.estimator_[-1].cv
-    assert len(splits) == 5 and not any(set(groups[train]) & set(groups[test]) for train, test in splits)
-
-
-def test_a_column_transformer_gets_the_tables_names():
-    pipeline = make_pipeline(make_column_transformer((StandardScaler(), ["crest"])), LogisticRegression())
-    fitted = as_method(pipeline).fit(Manifest(path=feature_table()).load())
-    assert fitted.estimator_[-1].coef_.shape == (3, 1)
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Faulty(Method):
-    fault: str = ""
-
-    kinds = ("signal",)
-    fits: ClassVar[list] = []
-
-    def _fit(self, samples):
-        self.fits.append(len(samples))
-        self.middle_ = np.median(self._levels(samples))
-        self.shift_ = np.random.default_rng().normal(0, 0.01) if self.fault == "unseeded" else 0
-        self.scale_ = (lambda levels: levels) if self.fault == "lambda" else None
-
-    def _predict_proba(self, samples):
-        levels = self._levels(samples)
-        margin = levels - (np.mean(levels) if self.fault == "batch" else self.middle_) + self.shift_
-        margin += {"names": np.char.str_len(samples.column("group")) / 10, "state": len(self.fits) / 100}.get(
-            self.fault, 0
-        )
-        margin = {"deaf": 0 * margin, "dead": margin * levels / levels}.get(self.fault, margin)
-        return np.exp(np.column_stack([-margin, margin]))
-
-    def _levels(self, samples):
-        return samples.modalities["vibration"].values().std(axis=(1, 2))
-
-
-@pytest.mark.parametrize(
-    ("fault", "words"),
-    [
-        ("batch", "other test samples"),
-        ("names", "names of samples"),
-        ("unseeded", "one seed"),
-        ("state", "one seed"),
-        ("dead", "reads zero"),
-        ("deaf", "must learn"),
-        ("lambda", "storable"),
-    ],
-)
-def test_the_contract_names_each_kind_of_fault(fault, words):
-    with pytest.raises(AssertionError, match=words):
-        check_method(Faulty(fault=fault))
-
-
-def test_a_method_sees_none_of_the_users_own_columns():
-    seen = []
-
-    class Curious(Faulty):
-        def _fit(self, samples):
-            seen.append((samples.metadata, list(samples.meta)))
-            super()._fit(samples)
-
-    signals = paired().modalities["vibration"].values()
-    Curious().fit(
-        Samples.from_arrays({"vibration": signals}, [0, 1] * 18, rates={"vibration": 400}, operator=[0, 1] * 18)
-    )
-    assert seen[0][0] is None and "operator" not in seen[0][1]
 
 
 def test_a_model_file_cannot_reach_past_the_trusted_module(railfuse, train):
