@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from sklearn.metrics import confusion_matrix, roc_curve
 
 from railfuse.drawing import LABELLED, grid, heat_map, legend_below
 from railfuse.tasks import metrics
@@ -21,8 +20,9 @@ def confusions(title: str, pooled: Mapping[str, Tested]) -> Figure:
     classes = next(iter(pooled.values())).classes
     figure, plots = grid(title, len(pooled), 3, 3.1, paper_across=2 if len(classes) <= SIDE_BY_SIDE else 1)
     for axes, (name, tested) in zip(plots, pooled.items(), strict=True):
-        counts = confusion_matrix(tested.codes, tested.outputs.argmax(axis=1), labels=range(len(classes)))
-        counts = pd.DataFrame(counts, classes, classes)
+        cells = np.zeros((len(classes), len(classes)), int)
+        np.add.at(cells, (tested.codes, tested.outputs.argmax(axis=1)), 1)
+        counts = pd.DataFrame(cells, classes, classes)
         heat_map(axes, counts.div(counts.sum(axis=1).clip(lower=1), axis=0), counts)
         axes.set(title=name, xlabel="predicted", ylabel="true")
     return figure
@@ -71,5 +71,7 @@ def _curves(tested: Tested) -> pd.DataFrame:
 
 
 def roc(positive: np.ndarray, values: np.ndarray) -> np.ndarray:
-    false_rates, true_rates, _ = roc_curve(positive, values)
-    return np.interp(FALSE_RATES, false_rates, true_rates)
+    """The true positive rate at each of `FALSE_RATES`. scikit-learn takes a second to import for it."""
+    _, ranks = np.unique(-values, return_inverse=True)
+    false, true = (np.bincount(1 + ranks, kind).cumsum() / kind.sum() for kind in (~positive, positive))
+    return np.interp(FALSE_RATES, false, true)

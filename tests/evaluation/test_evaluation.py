@@ -78,3 +78,15 @@ def test_noise_has_the_ratio_asked_for_and_a_dead_sensor_reads_zero():
     assert 10 * np.log10(clean.var() / noise.var()) == pytest.approx(10, abs=0.2)
     dead = spoil(samples, ["image"], None).modalities
     assert not dead["image"].values().any() and dead["vibration"] is samples.modalities["vibration"]
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_the_roc_curve_is_scikit_learns_with_ties_too(decimals):
+    from sklearn.metrics import roc_curve
+
+    from railfuse.tasks.class_figures import FALSE_RATES, roc
+
+    rng = np.random.default_rng(decimals)
+    positive = rng.random(300) < 0.3
+    values = rng.normal(positive).round(decimals)
+    np.testing.assert_allclose(roc(positive, values), np.interp(FALSE_RATES, *roc_curve(positive, values)[:2]))

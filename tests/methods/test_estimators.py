@@ -119,8 +119,8 @@ def test_our_extra_trees_agree_with_scikit_learns(classes):
     from railfuse.methods.estimators.extra_trees import extra_trees
 
     x, y = make_classification(400, 12, n_informative=5, n_classes=classes, random_state=0)
-    ours, shares = extra_trees(x[:300], y[:300], trees=400, tried=4, most_rows=1000, seed=0)
-    theirs = ExtraTreesClassifier(400, max_features=4, random_state=0).fit(x[:300], y[:300])
+    ours, shares = extra_trees(x[:300], y[:300], trees=1200, tried=4, most_rows=1000, seed=0)
+    theirs = ExtraTreesClassifier(1200, max_features=4, random_state=0).fit(x[:300], y[:300])
     assert np.abs(ours.predict_proba(x[300:]) - theirs.predict_proba(x[300:])).mean() < 0.03
     np.testing.assert_array_equal(ours.predict_proba(x[:300]), np.eye(classes)[y[:300]])
     np.testing.assert_allclose(shares, theirs.feature_importances_, atol=0.012)

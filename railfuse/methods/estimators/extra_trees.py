@@ -105,7 +105,8 @@ def _best_split(
     best_threshold = np.float32(0)
     best_purity = -1.0
     drawn = 0
-    while tried and drawn < len(order) and whole < len(rows) ** 2:
+    # With both sides pure, the purity is the number of rows, which no other feature can beat.
+    while tried and drawn < len(order) and whole < len(rows) ** 2 and best_purity < len(rows):
         pick = drawn + int(np.random.random() * (len(order) - drawn))  # noqa: NPY002
         feature = order[pick]
         order[pick] = order[drawn]
