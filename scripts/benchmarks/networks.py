@@ -9,7 +9,7 @@ from scripts.benchmarks.case import Case, accuracies, script, train
 from scripts.benchmarks.peers import held_out
 
 EPOCHS = 40  # 480 steps, about what early stopping takes
-PATIENCE = 20  # epochs, which are as many steps as ours
+PATIENCE = 10  # epochs, which are as many steps as ours
 
 
 def prepare() -> None:

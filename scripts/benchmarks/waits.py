@@ -60,6 +60,6 @@ def predict() -> Case:
 
 CASES = {
     "wait_predict": predict,
-    "wait_auto": lambda: training(3, 1, *auto_on_cwru()),
+    "wait_auto": lambda: training(3, 3, *auto_on_cwru()),
     "wait_run": lambda: training(1.5, 1, "method=pjr_gafn"),
 }

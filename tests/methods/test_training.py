@@ -17,6 +17,15 @@ def test_training_stops_once_validation_levels_off():
     assert checks[-1][1] < 0.05 and checks[-1][0] < steps(method) < 300
 
 
+@pytest.mark.parametrize("rewinds", [True, False])
+def test_annealing_starts_from_the_best_weights_or_the_last(monkeypatch, rewinds):
+    monkeypatch.setattr(Cnn, "rewinds", rewinds)
+    method = Cnn(**SMALL, patience=30).fit(paired())
+    [learned] = {int(count) for name, count in method.weights_.items() if name.endswith("num_batches_tracked")}
+    waited = steps(method) - learned
+    assert waited >= 30 if rewinds else waited == 0
+
+
 def test_too_few_groups_get_a_fixed_budget_and_no_validation():
     method = Cnn(**SMALL, budget=40).fit(paired(groups=4))
     assert steps(method) == 40 and "validation_brier" not in method.curves_

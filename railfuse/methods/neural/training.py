@@ -1,7 +1,7 @@
 """The one training loop.
 
-A network learns at a steady rate until its validation score levels off, then goes back to its best
-weights and anneals on the whole training set. With no validation set it gets a fixed budget.
+A network learns at a steady rate until its validation score levels off, then anneals on the whole training set, from
+its best weights or its last. With no validation set it gets a fixed budget.
 """
 
 import copy
@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -45,6 +46,8 @@ class Recipe:
     patience: int | None = 200
     budget: int = 300
     mixed_precision: bool = True
+
+    rewinds: ClassVar[bool] = True  # whether it anneals from its best weights, and not from its last
 
 
 @dataclass
@@ -135,7 +138,7 @@ class Trainer:
             self._learn(everything, min(between_checks, left - done), pace)
 
     def _until_level(self, train: Chains, validation: Chains, between_checks: int, epoch_steps: int) -> int:
-        """Train until validation stops gaining, restore the best weights, and return their step."""
+        """Train until validation stops gaining, rewind if the recipe does, and return the best step."""
         patience = max(self.recipe.patience or 0, LEAST_PATIENCE * epoch_steps)
         labels = self.labels[np.sort(np.concatenate(validation))]
         best = math.inf
@@ -153,7 +156,8 @@ class Trainer:
                 weights = copy.deepcopy(self.network.state_dict())
             elif self.steps - best_step >= patience:
                 break
-        self.network.load_state_dict(weights)
+        if self.recipe.rewinds:
+            self.network.load_state_dict(weights)
         return best_step
 
     def _learn(self, chains: Chains, epochs: int, pace: Callable[[], float] = lambda: 1.0) -> None:

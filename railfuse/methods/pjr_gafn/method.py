@@ -18,7 +18,7 @@ TERMS = ("task", "reconstruction", "similarity", "difference", "source", "modali
 SIZES = range(2, 4097)
 
 
-@tagged("pjr_gafn", version=2)
+@tagged("pjr_gafn", version=3)
 @dataclass(kw_only=True, eq=False, repr=False)
 class PjrGafn(Design, NeuralMethod):
     """PJR-GAFN, from *Rail Surface Defect Diagnosis Based on Image–Vibration Multimodal Data Fusion*
@@ -30,12 +30,15 @@ class PjrGafn(Design, NeuralMethod):
     Parameters
     ----------
     loss_weights : a factor on each term of eq. 31, by its name in `TERMS`.
+    patience : half that of the other networks. Its steps cost the most, so it keeps those that it waited.
 
     The others are `Design`'s and `NeuralMethod`'s.
     """
 
     loss_weights: dict[str, float] = field(default_factory=lambda: dict.fromkeys(TERMS, 1.0))
+    patience: int | None = 100
 
+    rewinds: ClassVar[bool] = False
     ablations: ClassVar[Mapping[str, str]] = {
         part: f"no_{part}" for part in ("se", "progressive", "gat", "adv", "joint")
     }
