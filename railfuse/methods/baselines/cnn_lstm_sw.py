@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from railfuse.methods.neural.method import NeuralMethod
-from railfuse.methods.neural.network import Batch, Network, classifier
+from railfuse.methods.neural.network import Batch, Network, classifier, max_pooled
 from railfuse.tags import tagged
 
 WINDOWS = 5  # each is a third of the sample, and overlaps the next by half
@@ -32,7 +32,6 @@ class CnnLstmNetwork(Network):
                 nn.Conv1d(64, 128, 3, padding=1, bias=False),
                 nn.BatchNorm1d(128),
                 nn.ReLU(),
-                nn.AdaptiveMaxPool1d(2 * (WINDOWS + 1)),
             )
             for channels, height, _ in shapes
         )
@@ -41,6 +40,7 @@ class CnnLstmNetwork(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         steps = torch.cat([branch(x) for branch, x in zip(self.branches, batch.inputs, strict=True)], dim=1)
+        steps = max_pooled(steps[:, :, None], (1, 2 * (WINDOWS + 1)))[:, :, 0]
         windows = steps.unfold(2, 4, 2).permute(0, 2, 3, 1).flatten(0, 1)
         votes = self.decision(self.lstm(windows)[0][:, -1])
         # A soft vote, so that a defect seen by one window is not outvoted by the sound rail around it.

@@ -5,11 +5,10 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from railfuse.data.samples import Kind
 from railfuse.methods.neural.method import NeuralMethod
-from railfuse.methods.neural.network import Batch, Network, classifier, convolution, stem
+from railfuse.methods.neural.network import Batch, Network, classifier, convolution, max_pooled, stem
 from railfuse.tags import tagged
 
 GRID = (2, 3)  # each region is pooled to this
@@ -32,7 +31,7 @@ class FastRcnnNetwork(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         maps = torch.cat([backbone(x) for backbone, x in zip(self.backbones, batch.inputs, strict=True)], dim=1)
-        pooled = torch.cat([F.adaptive_max_pool2d(maps, (GRID[0], GRID[1] * count)) for count in STRIPS], dim=3)
+        pooled = torch.cat([max_pooled(maps, (GRID[0], GRID[1] * count)) for count in STRIPS], dim=3)
         regions = pooled.unflatten(3, (-1, GRID[1])).movedim(3, 1).flatten(2)
         return self.head(regions).logsumexp(dim=1)
 

@@ -73,6 +73,12 @@ def summarise(steps: Tensor, axis: int = -1) -> Tensor:
     return torch.cat([steps.mean(axis).flatten(1), steps.amax(axis).flatten(1)], dim=1)
 
 
+def max_pooled(maps: Tensor, size: tuple[int, int]) -> Tensor:
+    """Adaptive max pooling, by looking the maxima up: on a GPU, torch's own has no repeatable gradient."""
+    _, places = F.adaptive_max_pool2d(maps.detach(), size, return_indices=True)
+    return maps.flatten(2).gather(2, places.flatten(2)).view_as(places)
+
+
 class Joined(Network):
     """A branch per modality, under one classifier.
 
