@@ -16,6 +16,7 @@ DATA = {
     "dataset.modalities=[sound]": "keep only these sensors",
 }
 OUTPUT = {"output_dir=outputs/try": "where to write (default: a new folder under outputs/)"}
+DEVICE = {"device=cpu": "cpu, cuda or cuda:N (default: what the machine has)"}
 # By name: what it does, an example, and an example of each option.
 COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
     "train": (
@@ -37,7 +38,7 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "experiment=rail_comparison": "a paper's table",
             "seeds=3": "run seeds 0 to 2 (default 10)",
             "jobs=2": "trials at a time (default: one per core)",
-            "device=cpu": "cpu, cuda or cuda:N (default: what the machine has)",
+            **DEVICE,
             "robustness=true": "also score with added noise and with each sensor dead",
             **OUTPUT,
             "-m method=cnn,svm": "sweep over the values of any keys, into one table",
@@ -54,6 +55,7 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "trust=[mine]": "your own modules that the model may import",
             "configuration=cnn": "which of a sweep's configurations",
             "rate=12000": "the sampling rate, where neither the files nor a manifest give one",
+            **DEVICE,
             **OUTPUT,
         },
     ),
@@ -69,6 +71,7 @@ COMMANDS: dict[str, tuple[str, str, dict[str, str]]] = {
             "speed_kmh=40 mm_per_pixel=2": "where no manifest gives them; so too rate= and position=",
             "join=true": "take the files, in their order, for one run",
             "healthy=[sound]": "the model's classes that are no defect, if their names do not say so",
+            **DEVICE,
             **OUTPUT,
         },
     ),

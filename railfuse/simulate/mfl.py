@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from railfuse.data.motion import KMH
 from railfuse.simulate.physics import smooth_noise
 
 SPEED_KMH = 40
 RATE = 20_000
 POINTS = 512
-X = (np.arange(POINTS) - POINTS / 2) * SPEED_KMH / 3.6 * 1000 / RATE
+X = (np.arange(POINTS) - POINTS / 2) * SPEED_KMH / KMH * 1000 / RATE
 SENSORS = np.arange(-4, 5) * 2.0
 SURFACE_FIELD = 60.0
 LIFT_OFFS = (1, 2)

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter, gaussian_filter1d, grey_closing
 
+from railfuse.data.motion import KMH
 from railfuse.simulate.physics import filtered, resonance, smooth_noise
 
 CLASSES = ("normal", "abrasion", "spalling", "corrugation")
@@ -68,7 +69,7 @@ def rail(folder: Path, rng: np.random.Generator, scale: float) -> list[dict]:
             (folder / f"{name}.csv").write_text("acceleration\n" + "".join(f"{a:.3f}\n" for a in vibration.tolist()))
             rows.append(
                 {"label": label, "group": f"stretch{number:02d}", "image": f"{name}.png", "vibration": f"{name}.csv"}
-                | {"rate": RATE, "position": 1000 * number + place, "speed_kmh": round(3.6 * stretch.speed, 1)}
+                | {"rate": RATE, "position": 1000 * number + place, "speed_kmh": round(KMH * stretch.speed, 1)}
             )
     return rows
 
