@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL.Image import DecompressionBombError
@@ -28,6 +29,13 @@ CELL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, sorted(SUFFIXES)))})) ?(?:#
 WITH_CHANNEL = re.compile(r".+\.[A-Za-z]\w{0,7}#.+")
 STRIPS_KEPT = 4  # decoded, since windows overlap
 LONGEST_PATH = 250  # bytes
+
+
+class _Version(NamedTuple):
+    """When a file was last changed, in nanoseconds, and the digest of what it then held."""
+
+    changed: int
+    content: str
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Recording:
     def channels(self) -> dict[str, Channel]:
         """All that the file holds."""
         with _reading(self.path):
-            return _open(self.path, _content(self.path, self.path.stat().st_ctime_ns))
+            return _open(self.path, self._version().content)
 
     def chosen(self) -> dict[str, Channel]:
         """Those that `entry` holds."""
@@ -90,10 +98,11 @@ class Recording:
         `size` and, if it has over 8 bits, its `brightest` value.
         """
         entry = self._entry(self._parse)
+        version = self._version()
         if self.path.suffix.lower() == ".wav":  # which is read as fast as a copy of it would be
-            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._points, self.path.stat().st_ctime_ns))
+            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._points, version))
         if self.is_strip and self.is_image:
-            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._rows, self.path.stat().st_ctime_ns))
+            entry = cache.Unstored(entry.key, entry.make, functools.partial(self._rows, version))
         return entry.ensure()
 
     def slow_channel(self) -> cache.Entry:
@@ -105,28 +114,37 @@ class Recording:
         return self._entry(self._parse_slow).ensure()
 
     def _entry(self, parse: Callable[[], cache.Content]) -> cache.Entry:
-        content = _content(self.path, self.path.stat().st_ctime_ns)
+        version = self._version()
         code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
-        key = digest(code, content, self.path.suffix, self.wanted, self.white_level, self.is_strip, parse.__name__)
-        return cache.Entry(key, functools.partial(self._unchanged, parse, content))
+        settings = self.path.suffix, self.wanted, self.white_level, self.is_strip, parse.__name__
+        key = digest(code, version.content, *settings)
+        return cache.Entry(key, functools.partial(self._unchanged, parse, version))
 
-    def _unchanged(self, parse: Callable[[], cache.Content], content: str) -> cache.Content:
-        if _content(self.path, self.path.stat().st_ctime_ns) != content:
-            raise UserError(f"{self.path} changed during the run; start it again")
+    def _version(self) -> _Version:
+        changed = self.path.stat().st_ctime_ns
+        return _Version(changed, _content(self.path, changed))
+
+    def _require_still(self, version: _Version) -> None:
+        """A backup or a change of permissions moves the time too, so the content decides."""
+        is_same = self.path.stat().st_ctime_ns == version.changed or self._version().content == version.content
+        require(is_same, f"{self.path} changed during the run; start it again")
+
+    def _unchanged(self, parse: Callable[[], cache.Content], version: _Version) -> cache.Content:
+        self._require_still(version)
         with _reading(self.path):
             return parse()
 
-    def _points(self, changed: int, facts: dict, start: int, stop: int) -> np.ndarray:
+    def _points(self, version: _Version, facts: dict, start: int, stop: int) -> np.ndarray:
         with _reading(self.path):
-            require(self.path.stat().st_ctime_ns == changed, f"{self.path} changed during the run; start it again")
+            self._require_still(version)
             values = read_sound(self.path, start, stop)
         columns = [int(title) - 1 for title in facts["titles"]]
         return values if columns == list(range(values.shape[1])) else values.take(columns, axis=1)
 
-    def _rows(self, changed: int, facts: dict, start: int, stop: int) -> np.ndarray:
+    def _rows(self, version: _Version, facts: dict, start: int, stop: int) -> np.ndarray:
         with _reading(self.path):
-            require(self.path.stat().st_ctime_ns == changed, f"{self.path} changed during the run; start it again")
-            return _strip(self.path, changed, self.white_level).pixels[start:stop]
+            self._require_still(version)
+            return _strip(self.path, version.changed, self.white_level).pixels[start:stop]
 
     def _parse_slow(self) -> cache.Content:
         name, channel = signals.select_one(self.path, self.channels(), self.wanted)

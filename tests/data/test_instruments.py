@@ -275,6 +275,15 @@ def test_a_wav_file_is_read_in_place_and_a_change_to_it_is_noticed():
         signal.values()
 
 
+def test_a_backup_of_a_file_that_is_read_in_place_is_no_change_to_it():
+    soundfile.write("a.wav", VALUES, 1000)
+    signal = load("a.wav#2")
+    before = Path("a.wav").stat().st_ctime_ns
+    while Path("a.wav").stat().st_ctime_ns == before:
+        Path("a.wav").chmod(0o444)
+    np.testing.assert_array_equal(signal.values()[0, 0], soundfile.read("a.wav", dtype="float32")[0][:, 1])
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"), [("a.bin", "no known ending"), ("a.h5#acc", "cannot be read"), ("b.xyz#acc", "not there")]
 )
