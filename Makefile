@@ -4,18 +4,25 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := $(shell grep '^torch==' constraints.txt)
 SUPPORTED := 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))'
 
-.PHONY: install run test bench ui
+.PHONY: install run test lint pytest bench ui
 
 install: .venv/installed
 
 run: install
 	$(BIN)/railfuse train method=pjr_gafn $(ARGS)
 
+# Many tests start the command anew, so it is compiled once beforehand.
 test: install
+	$(BIN)/python -m compileall -q railfuse
+	$(MAKE) --no-print-directory -j2 lint pytest
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: install
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 bench: install

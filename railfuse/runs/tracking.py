@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from railfuse.errors import counted
 from railfuse.files import file_digest, safe_name, write_csv, write_text
 from railfuse.results.records import Outcome, Trial
 from railfuse.runs.mlflow_store import connect
@@ -34,7 +35,7 @@ def try_mirror(run: Run) -> Mirrored:
             added = mirror(run, client, experiment)
     except Exception as error:  # whatever is wrong with MLflow, the run itself has succeeded
         return Mirrored(False, _not_mirrored(error))
-    return Mirrored(True, f"MLflow: {added} trials added; `railfuse ui` shows them")
+    return Mirrored(True, f"MLflow: {counted(added, 'trial')} added; `railfuse ui` shows them")
 
 
 def try_attach(run: Run) -> str:

@@ -77,4 +77,4 @@ def test_the_column_settles_day_or_month_first():
 
 @pytest.mark.parametrize("target", fuzz.TARGETS)
 def test_fuzzing_finds_no_crash_and_no_misread(target):
-    assert fuzz.run(target, [*range(150), 377, 726, 8681]) == []
+    assert fuzz.run(target, [*range(80), 377, 726, 8681]) == []

@@ -33,7 +33,7 @@ QUICK |= {"trees": 50}
 KINEMATICS = {"rpm": 600, "bpfo": 3.6, "bpfi": 5.4}
 paired = functools.partial(fakes.paired, **KINEMATICS)
 DETECTORS = ["anomaly_dino", "isolation_forest", "mahalanobis", "patchcore"]
-CLASSIFIERS = [name for name in options("method") if name not in DETECTORS]
+CLASSIFIERS = [name for name in options("method") if name not in [*DETECTORS, "pjr_gafn_paper"]]  # only a recipe
 every_method = pytest.mark.parametrize("name", options("method"))
 every_classifier = pytest.mark.parametrize("name", CLASSIFIERS)
 

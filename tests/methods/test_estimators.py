@@ -101,9 +101,11 @@ def test_auto_trusts_held_out_scores_in_proportion_to_their_groups():
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_minirocket_features_equal_aeons(channels):
-    from aeon.transformations.collection.convolution_based import MiniRocket
+def test_minirocket_features_equal_aeons(channels, monkeypatch):
+    from aeon.transformations.collection.convolution_based import MiniRocket, _minirocket
 
+    for name in ("_static_transform_uni", "_static_transform_multi"):  # which take far longer to compile than to run
+        monkeypatch.setattr(_minirocket, name, getattr(_minirocket, name).py_func)
     signals = np.random.default_rng(0).normal(size=(6, channels, 300)).astype(np.float32)
     rocket = MiniRocket(1000, random_state=0).fit(signals[:3])
     ours = [proportions(signal, *rocket.parameters) for signal in signals[3:]]

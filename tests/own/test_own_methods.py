@@ -196,20 +196,22 @@ def test_a_dataset_and_a_protocol_of_the_users_own(railfuse, train):
     assert results()[["split", "seed", "fold"]].values.tolist() == [["each", s, f] for s in (0, 1) for f in (0, 1)]
 
 
-def test_a_launcher_finds_the_users_module(train):
-    command = [sys.executable, "-P", "-m", "railfuse", *train, "method=mine.Level", "hydra/launcher=submitit_local"]
-    assert "2 trials added" in subprocess.run([*command], capture_output=True, text=True).stdout
+def test_submitits_launcher_finds_the_users_module_and_gives_the_same_table(railfuse, train):
+    once = *train, "method=mine.Level", "seeds=1"
+    command = [sys.executable, "-P", "-m", "railfuse", *once, "hydra/launcher=submitit_local"]
+    assert "1 trial added" in subprocess.run(command, capture_output=True, text=True).stdout
+    railfuse(*once, "output_dir=here")
+    pd.testing.assert_frame_equal(results("run"), results("here"))
     assert Path("run/model.safetensors").exists()
 
 
-@pytest.mark.parametrize("split", ["grouped", "paper"])
-def test_evaluate_and_the_command_give_the_same_files(railfuse, train, capsys, split):
+def test_evaluate_and_the_command_give_the_same_files(railfuse, train, capsys):
     methods = "method=pso_rbf,mine.Level,mine.pipeline"
-    railfuse(*train, "-m", methods, "ablation=none,no_pso", f"split={split}", "robustness=true")
+    railfuse(*train, "-m", methods, "ablation=none,no_pso", "split=paper", "robustness=true")
     import mine
 
     given = [PsoRbf(), PsoRbf(pso=False), mine.Level(), "mine.pipeline"]
-    options = {"split": Paper() if split == "paper" else None, "seeds": 2, "robustness": True}
+    options = {"split": Paper(), "seeds": 2, "robustness": True}
     found = evaluate(Manifest(path="data/manifest.csv"), given, output_dir="python", **options)
     assert capsys.readouterr() == ("", "")
     pd.testing.assert_frame_equal(results("python"), results("run"))

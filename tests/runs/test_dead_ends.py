@@ -29,13 +29,14 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", [*DAMAGE, "gone"])
 @pytest.mark.parametrize("name", ["samples.parquet", "details.json", "result.json", "run.json"])
-def test_report_names_a_damaged_file(railfuse, name, damage):
+def test_report_names_a_damaged_file(railfuse, name):
     railfuse(*train_on(feature_table()), *QUICK)
     file = next(Path("run").rglob(name))
-    file.unlink() if damage == "gone" else file.write_bytes(DAMAGE[damage](file.read_bytes()))
-    railfuse("report", "run", "output_dir=out", figures=True).refused("run" if name == "run.json" else str(file))
+    whole = file.read_bytes()
+    for damage in [*DAMAGE, "gone"]:
+        file.unlink() if damage == "gone" else file.write_bytes(DAMAGE[damage](whole))
+        railfuse("report", "run", "output_dir=out", figures=True).refused("run" if name == "run.json" else str(file))
     assert not Path("out").exists()
 
 
@@ -79,7 +80,7 @@ def test_a_path_is_only_a_path(railfuse, monkeypatch, name):
     Path(name).mkdir()
     monkeypatch.chdir(name)
     ran = railfuse(*train_on(recordings(name)), "method=majority", "seeds=1", f"output_dir=out{name}", mlflow=True)
-    assert "1 trials added" in ran.out, ran.out + ran.err
+    assert "1 trial added" in ran.out, ran.out + ran.err
     assert railfuse("predict", f"model=out{name}", f"input={name}").code == 0
     assert Path("outputs/mlflow.db").is_file() and [path.name for path in Path("..").iterdir()] == [name]
 
@@ -87,7 +88,7 @@ def test_a_path_is_only_a_path(railfuse, monkeypatch, name):
 def test_mlflow_takes_any_class_name_in_a_setting(railfuse):
     edit(feature_table(), lambda table: table.replace("a", "inner+outer"))
     command = *train_on("data"), "method=rbf", "method.class_weights={inner+outer:2}", "seeds=1"
-    assert "1 trials added" in railfuse(*command, mlflow=True).out
+    assert "1 trial added" in railfuse(*command, mlflow=True).out
     with mlflow_store.connect() as (client, experiment):
         assert client.search_runs([experiment])[0].data.params["method.class_weights"] == "{'inner+outer': 2.0}"
 

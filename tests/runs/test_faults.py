@@ -29,7 +29,13 @@ def command():
 
 def start(*arguments):
     line = [sys.executable, "-m", "railfuse", *arguments]
-    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(line, **pipes, start_new_session=True, preexec_fn=hear_ctrl_c)
+
+
+def hear_ctrl_c():
+    """A shell's background job ignores it, and so would all that it starts."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def results(folder="run"):
@@ -140,9 +146,9 @@ def test_mlflow_is_caught_up_after_any_trouble(railfuse, command, monkeypatch):
     assert "4 trials added" in railfuse(*command, mlflow=True).out and len(mirrored()) == 4
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_hydras_launchers_give_the_same_table(railfuse, launcher):
+def test_hydras_joblib_launcher_gives_the_same_table(railfuse):
+    """test_own_methods.py has submitit's."""
     command = *train_on(recordings()), "-m", "method=majority,pnn", "seeds=1"
-    process = start(*command, f"hydra/launcher={launcher}", "output_dir=run")
+    process = start(*command, "hydra/launcher=joblib", "output_dir=run")
     assert "2 trials added" in process.communicate()[0] and railfuse(*command, "output_dir=here").code == 0
     pd.testing.assert_frame_equal(results(), results("here"))
