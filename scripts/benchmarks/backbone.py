@@ -17,7 +17,7 @@ BATCH = 32
 def backbone() -> Case:
     samples = Manifest(path=real_data("rail_images")).load()
     pictures = samples.modalities["image"].values()
-    network = AutoModel.from_pretrained(ours.USUAL).eval()
+    network = AutoModel.from_pretrained(ours.locate(ours.USUAL)).eval()
     mean, spread = (255 * torch.tensor(values)[:, None, None] for values in ours.USUAL_COLOURS.values())
     ours.last_layer(pictures[:1], ours.USUAL, "", "cpu")  # so that both have their network loaded
 
