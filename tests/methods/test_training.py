@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import torch
 from fakes import paired
 
 from railfuse.methods.baselines.cnn import Cnn
+from railfuse.methods.neural.network import max_pooled
 
 SMALL = {"height": 16, "width": 16, "batch_size": 12}
 
@@ -24,6 +26,15 @@ def test_annealing_starts_from_the_best_weights_or_the_last(monkeypatch, rewinds
     [learned] = {int(count) for name, count in method.weights_.items() if name.endswith("num_batches_tracked")}
     waited = steps(method) - learned
     assert waited >= 30 if rewinds else waited == 0
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_max_pooling_by_look_up_has_torchs_values_and_gradient(layout):
+    maps = torch.randn(2, 3, 4, 25, generator=torch.Generator().manual_seed(0))
+    maps = maps.to(memory_format=layout).requires_grad_()
+    pooled = max_pooled(maps, (2, 9)), torch.nn.functional.adaptive_max_pool2d(maps, (2, 9))
+    torch.testing.assert_close(*pooled)
+    torch.testing.assert_close(*(torch.autograd.grad(one.square().sum(), maps) for one in pooled))
 
 
 def test_too_few_groups_get_a_fixed_budget_and_no_validation():
