@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from PIL.Image import DecompressionBombError
@@ -31,11 +30,24 @@ STRIPS_KEPT = 4  # decoded, since windows overlap
 LONGEST_PATH = 250  # bytes
 
 
-class _Version(NamedTuple):
-    """When a file was last changed, in nanoseconds, and the digest of what it then held."""
+@dataclass
+class _Version:
+    """A file as it was first read: when it had last changed, in nanoseconds, and the digest of its content."""
 
+    path: Path
     changed: int
     content: str
+
+    @classmethod
+    def of(cls, path: Path) -> "_Version":
+        changed = path.stat().st_ctime_ns
+        return cls(path, changed, _content(path, changed))
+
+    def require_current(self) -> None:
+        """A backup or a change of permissions moves the time too, so the content decides, once for each move."""
+        if (changed := self.path.stat().st_ctime_ns) != self.changed:
+            require(_content(self.path, changed) == self.content, f"{self.path} changed during the run; start it again")
+            self.changed = changed
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Recording:
     def channels(self) -> dict[str, Channel]:
         """All that the file holds."""
         with _reading(self.path):
-            return _open(self.path, self._version().content)
+            return _open(self.path, _Version.of(self.path).content)
 
     def chosen(self) -> dict[str, Channel]:
         """Those that `entry` holds."""
@@ -97,8 +109,8 @@ class Recording:
         `timing`, the file's own `titles` for them and the `names` of all that it holds. A picture's give its own
         `size` and, if it has over 8 bits, its `brightest` value.
         """
-        entry = self._entry(self._parse)
-        version = self._version()
+        version = _Version.of(self.path)
+        entry = self._entry(self._parse, version)
         if self.path.suffix.lower() == ".wav":  # which is read as fast as a copy of it would be
             entry = cache.Unstored(entry.key, entry.make, functools.partial(self._points, version))
         if self.is_strip and self.is_image:
@@ -111,39 +123,29 @@ class Recording:
         It keeps every `stride`-th of its `points`, each after its time in seconds, or NaN. Its other facts are its
         `name` and `timing`.
         """
-        return self._entry(self._parse_slow).ensure()
+        return self._entry(self._parse_slow, _Version.of(self.path)).ensure()
 
-    def _entry(self, parse: Callable[[], cache.Content]) -> cache.Entry:
-        version = self._version()
+    def _entry(self, parse: Callable[[], cache.Content], version: _Version) -> cache.Entry:
         code = [cache.code_stamp(folder) for folder in (Path(signals.__file__).parent, Path(__file__).parent)]
         settings = self.path.suffix, self.wanted, self.white_level, self.is_strip, parse.__name__
         key = digest(code, version.content, *settings)
         return cache.Entry(key, functools.partial(self._unchanged, parse, version))
 
-    def _version(self) -> _Version:
-        changed = self.path.stat().st_ctime_ns
-        return _Version(changed, _content(self.path, changed))
-
-    def _require_still(self, version: _Version) -> None:
-        """A backup or a change of permissions moves the time too, so the content decides."""
-        is_same = self.path.stat().st_ctime_ns == version.changed or self._version().content == version.content
-        require(is_same, f"{self.path} changed during the run; start it again")
-
     def _unchanged(self, parse: Callable[[], cache.Content], version: _Version) -> cache.Content:
-        self._require_still(version)
+        version.require_current()
         with _reading(self.path):
             return parse()
 
     def _points(self, version: _Version, facts: dict, start: int, stop: int) -> np.ndarray:
         with _reading(self.path):
-            self._require_still(version)
+            version.require_current()
             values = read_sound(self.path, start, stop)
         columns = [int(title) - 1 for title in facts["titles"]]
         return values if columns == list(range(values.shape[1])) else values.take(columns, axis=1)
 
     def _rows(self, version: _Version, facts: dict, start: int, stop: int) -> np.ndarray:
         with _reading(self.path):
-            self._require_still(version)
+            version.require_current()
             return _strip(self.path, version.changed, self.white_level).pixels[start:stop]
 
     def _parse_slow(self) -> cache.Content:

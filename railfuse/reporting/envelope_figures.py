@@ -15,6 +15,7 @@ from railfuse.drawing import BLUE, GREEN, GREY, ORANGE, RED, WIDTH, grid, legend
 from railfuse.features.bearing import combs
 from railfuse.features.bearing.lines import FAULTS, HARMONICS, Line, impact_orders, top_order
 from railfuse.features.bearing.order_spectra import STEPS, order_spectra
+from railfuse.reporting.outline import outline
 
 FAULT_COLOURS = dict(zip(FAULTS, (RED, BLUE, GREEN, ORANGE), strict=True))
 TOP_ORDER = 20  # where no fault orders say how far to draw
@@ -127,12 +128,10 @@ def _mark(axes: Axes, faults: dict[str, tuple[float, float]], suspect: str, line
 
 
 def _waveform(axes: Axes, trace: Trace) -> None:
-    """A few turns, or all of it where the speed is unknown, as the lowest and highest value in each column."""
+    """A few turns, or all of it where the speed is unknown."""
     points = int(WAVEFORM_TURNS * 60 / trace.rpm * trace.rate) if trace.rpm > 0 else len(trace.signal)
-    signal = trace.signal[:points]
-    starts = np.unique(np.linspace(0, len(signal), WAVEFORM_COLUMNS, endpoint=False).astype(int))
-    extremes = np.column_stack([np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)])
-    axes.plot(1000 * starts.repeat(2) / trace.rate, extremes.ravel(), color=GREY, lw=0.6)
+    places, extremes = outline(trace.signal[:points], WAVEFORM_COLUMNS)
+    axes.plot(1000 * places / trace.rate, extremes, color=GREY, lw=0.6)
     axes.set_xlabel("ms")
     axes.set_title(trace.name, loc="left", y=1)
     axes.locator_params(nbins=3)

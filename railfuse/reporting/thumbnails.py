@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from railfuse.data.passes.aligned import Pass
+from railfuse.reporting.outline import outline
 
 WIDTH = 480  # pixels
 PICTURE_HEIGHT = 140  # at most
@@ -53,13 +54,12 @@ def _waveform(values: np.ndarray, marked: np.ndarray) -> Image.Image:
     centred = values - np.median(values[:: 1 + len(values) // WIDTH], axis=0)
     peaks = np.abs(centred).max(axis=0)
     shown = centred[:, np.sort(np.argsort(-peaks)[:MOST_CHANNELS])] / (peaks.max() or 1)
-    starts = np.unique(np.arange(WIDTH) * len(shown) // WIDTH)
-    extremes = np.stack([np.minimum.reduceat(shown, starts), np.maximum.reduceat(shown, starts)], axis=1)
+    places, extremes = outline(shown, WIDTH)
     picture = Image.new("P", (WIDTH, WAVE_HEIGHT * shown.shape[1]), PAPER)
     pen = ImageDraw.Draw(picture)
     pen.rectangle((marked[0] - 1, 0, marked[1] + 1, picture.height), SHADE)
-    across = np.repeat(starts * WIDTH / len(shown), 2)
-    for row, channel in enumerate(extremes.reshape(-1, shown.shape[1]).T):
+    across = places * WIDTH / len(shown)
+    for row, channel in enumerate(extremes.T):
         pen.line(np.column_stack([across, WAVE_HEIGHT * (row + 0.5 - 0.48 * channel)]).ravel().tolist(), INK)
     return picture
 

@@ -16,13 +16,10 @@ MACRO = -2
 SIDE_BY_SIDE = 4  # the most classes whose matrices fit two abreast in a paper's column
 
 
-def confusions(title: str, pooled: Mapping[str, Tested]) -> Figure:
-    classes = next(iter(pooled.values())).classes
-    figure, plots = grid(title, len(pooled), 3, 3.1, paper_across=2 if len(classes) <= SIDE_BY_SIDE else 1)
-    for axes, (name, tested) in zip(plots, pooled.items(), strict=True):
-        cells = np.zeros((len(classes), len(classes)), int)
-        np.add.at(cells, (tested.codes, tested.outputs.argmax(axis=1)), 1)
-        counts = pd.DataFrame(cells, classes, classes)
+def confusions(title: str, matrices: Mapping[str, pd.DataFrame]) -> Figure:
+    classes = next(iter(matrices.values())).index
+    figure, plots = grid(title, len(matrices), 3, 3.1, paper_across=2 if len(classes) <= SIDE_BY_SIDE else 1)
+    for axes, (name, counts) in zip(plots, matrices.items(), strict=True):
         heat_map(axes, counts.div(counts.sum(axis=1).clip(lower=1), axis=0), counts)
         axes.set(title=name, xlabel="predicted", ylabel="true")
     return figure

@@ -87,8 +87,9 @@ class Classify(Task):
         from railfuse.tasks import class_figures as figures
 
         pooled = {name: Tested.pooled(tested) for name, tested in trials.items()}
+        matrices = {name: self.confusion(tested) for name, tested in trials.items()}
         return [
-            Drawing("confusion", "Confusion matrices", partial(figures.confusions, title, pooled), POOLED),
+            Drawing("confusion", "Confusion matrices", partial(figures.confusions, title, matrices), POOLED),
             Drawing("classes", "Precision, recall and F1 per class", partial(figures.per_class, title, pooled), POOLED),
             Drawing("roc", "ROC curves", partial(figures.rocs, title, trials), AVERAGED),
         ]

@@ -275,13 +275,16 @@ def test_a_wav_file_is_read_in_place_and_a_change_to_it_is_noticed():
         signal.values()
 
 
-def test_a_backup_of_a_file_that_is_read_in_place_is_no_change_to_it():
+def test_a_backup_of_a_file_that_is_read_in_place_is_no_change_to_it(monkeypatch):
     soundfile.write("a.wav", VALUES, 1000)
     signal = load("a.wav#2")
     before = Path("a.wav").stat().st_ctime_ns
     while Path("a.wav").stat().st_ctime_ns == before:
         Path("a.wav").chmod(0o444)
-    np.testing.assert_array_equal(signal.values()[0, 0], soundfile.read("a.wav", dtype="float32")[0][:, 1])
+    expected = soundfile.read("a.wav", dtype="float32")[0][:, 1]
+    np.testing.assert_array_equal(signal.values()[0, 0], expected)
+    monkeypatch.delattr("railfuse.data.recordings._content")  # it is hashed once for each touch
+    np.testing.assert_array_equal(signal.values()[0, 0], expected)
 
 
 @pytest.mark.parametrize(
