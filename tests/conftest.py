@@ -88,6 +88,15 @@ def no_figures(monkeypatch):
     monkeypatch.setattr(report, "_sections", lambda *_: None)
 
 
+@pytest.fixture
+def uncompiled_aeon(monkeypatch):
+    """Its MiniRocket takes far longer to compile than to run on a test's data."""
+    from aeon.transformations.collection.convolution_based import _minirocket
+
+    for name in ("_fit_biases", "_static_transform_uni", "_static_transform_multi"):
+        monkeypatch.setattr(_minirocket, name, getattr(_minirocket, name).py_func)
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():

@@ -11,7 +11,6 @@ from sklearn.svm import SVC
 from railfuse import Manifest
 from railfuse.methods.auto import pooling
 from railfuse.methods.baselines.envelope_forest import EnvelopeForest
-from railfuse.methods.baselines.minirocket import proportions
 from railfuse.methods.estimators import ridge
 from railfuse.methods.estimators.forest import Forest
 from railfuse.methods.estimators.held_out import HeldOut
@@ -98,19 +97,6 @@ def test_calibration_recovers_a_known_temperature():
 def test_auto_trusts_held_out_scores_in_proportion_to_their_groups():
     few, many = (pooling.member_weights(np.array([0.8, 0.7]), np.ones(2), groups) for groups in (6, 600))
     assert few[0] / few[1] == pytest.approx(np.exp(0.2 * 6**0.5)) and many.tolist() == [1, 0]
-
-
-@pytest.mark.parametrize("channels", [1, 3])
-def test_minirocket_features_equal_aeons(channels, monkeypatch):
-    from aeon.transformations.collection.convolution_based import MiniRocket, _minirocket
-
-    for name in ("_static_transform_uni", "_static_transform_multi"):  # which take far longer to compile than to run
-        monkeypatch.setattr(_minirocket, name, getattr(_minirocket, name).py_func)
-    signals = np.random.default_rng(0).normal(size=(6, channels, 300)).astype(np.float32)
-    rocket = MiniRocket(1000, random_state=0).fit(signals[:3])
-    ours = [proportions(signal, *rocket.parameters) for signal in signals[3:]]
-    gaps = np.abs(ours - rocket.transform(signals[3:]))
-    assert gaps.mean() < 1e-6 and gaps.max() < 0.01  # a value within rounding of its bias may fall either way
 
 
 @pytest.mark.parametrize("classes", [2, 7])

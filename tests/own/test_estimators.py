@@ -31,7 +31,7 @@ def rocket():
         rocket,
     ],
 )
-def test_usual_estimators_keep_the_contract(make):
+def test_usual_estimators_keep_the_contract(make, uncompiled_aeon):
     check_method(make())
 
 
