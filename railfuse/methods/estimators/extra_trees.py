@@ -9,6 +9,7 @@ import numpy as np
 from railfuse.methods.estimators.forest import Forest
 
 ALIKE = 1e-7  # within which a feature's values count as one
+NO_SPLIT = (-1, np.float32(0), 0.0)
 
 
 def extra_trees(
@@ -24,9 +25,11 @@ def extra_trees(
     seed : of every random choice.
     """
     rng = np.random.default_rng(seed)
-    columns = np.ascontiguousarray(features.T, np.float32)
+    by_class = np.argsort(codes, kind="stable")
+    columns = np.ascontiguousarray(features[by_class].T, np.float32)
+    labels = codes[by_class].astype(np.int64)
     count = min(len(codes), most_rows)
-    rows = np.array([rng.permutation(len(codes))[:count] for _ in range(trees)])
+    rows = np.sort([rng.permutation(len(codes))[:count] for _ in range(trees)]).astype(np.uint32)
     nodes = trees * (2 * count - 1)
     children = np.empty((nodes, 2), np.int32)
     asked = np.zeros(nodes, np.int32)
@@ -34,7 +37,7 @@ def extra_trees(
     votes = np.zeros(nodes, np.int32)
     roots = np.empty(trees, np.int64)
     falls = np.zeros(len(columns))
-    used = _grow(columns, codes.astype(np.int64), rows, tried, seed, roots, children, asked, thresholds, votes, falls)
+    used = _grow(columns, labels, rows, tried, seed, roots, children, asked, thresholds, votes, falls)
     kept = children[:used].copy(), asked[:used].copy(), thresholds[:used].copy(), votes[:used].copy()
     return Forest(roots, *kept, classes=int(codes.max()) + 1), falls / (falls.sum() or 1)
 
@@ -53,10 +56,12 @@ def _grow(
     votes: np.ndarray,
     falls: np.ndarray,
 ) -> int:
-    """Fills the arrays from `roots` on, and gives the number of nodes. A node owns a run of its tree's rows."""
+    """Fills the arrays from `roots` on, and gives the number of nodes.
+
+    A node owns a run of its tree's rows, which stay in the order of their classes.
+    """
     np.random.seed(seed)  # noqa: NPY002  (numba's own generator, and not numpy's)
     order = np.arange(len(columns))
-    counts = np.zeros((2, codes.max() + 1), np.int64)
     runs = np.empty((2 * all_rows.shape[1], 2), np.int64)
     used = 0
     for tree in range(len(all_rows)):
@@ -68,9 +73,10 @@ def _grow(
         while node < used:
             start = runs[node - root, 0]
             own = rows[start : runs[node - root, 1]]
-            feature, threshold, fall = _best_split(columns, codes, own, tried, order, counts)
             children[node, 0] = children[node, 1] = node
-            votes[node] = codes[own[0]]  # the rows are shuffled, so a mixed leaf votes at random
+            votes[node] = codes[own[0]]
+            is_mixed = codes[own[0]] != codes[own[-1]]
+            feature, threshold, fall = _best_split(columns, codes, own, tried, order) if is_mixed else NO_SPLIT
             if feature >= 0:
                 asked[node] = feature
                 thresholds[node] = threshold
@@ -81,32 +87,31 @@ def _grow(
                     runs[used - root, 0] = middle if side else start
                     runs[used - root, 1] = start + len(own) if side else middle
                     used += 1
+            elif is_mixed:  # no feature tells its rows apart
+                votes[node] = codes[own[int(np.random.random() * len(own))]]  # noqa: NPY002
             node += 1
     return used
 
 
 @numba.njit(cache=True, fastmath=True)
 def _best_split(
-    columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, tried: int, order: np.ndarray, counts: np.ndarray
+    columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, tried: int, order: np.ndarray
 ) -> tuple[int, float, float]:
-    """Of `tried` varying features, each cut at random. The feature is -1 where the rows need no split, or have none.
+    """Of `tried` varying features, each cut at random. The feature is -1 if none varies.
 
-    `counts` is (2, classes) of zeros, to work in. Sums of squared counts are kept up row by row, so that the number of
-    classes costs nothing.
+    A set's purity is the sum of its classes' squared counts, over its size.
     """
-    labels = np.empty(len(rows), np.int64)
-    values = np.empty(len(rows), np.float32)
+    borders = _borders(codes, rows)
     whole = 0
-    for place in range(len(rows)):
-        labels[place] = label = codes[rows[place]]
-        whole += 2 * counts[0, label] + 1
-        counts[0, label] += 1
+    for kind in range(len(borders) - 1):
+        whole += np.int64(borders[kind + 1] - borders[kind]) ** 2
+    values = np.empty(len(rows), np.float32)
     best_feature = -1
     best_threshold = np.float32(0)
     best_purity = -1.0
     drawn = 0
     # With both sides pure, the purity is the number of rows, which no other feature can beat.
-    while tried and drawn < len(order) and whole < len(rows) ** 2 and best_purity < len(rows):
+    while tried and drawn < len(order) and best_purity < len(rows):
         pick = drawn + int(np.random.random() * (len(order) - drawn))  # noqa: NPY002
         feature = order[pick]
         order[pick] = order[drawn]
@@ -122,35 +127,49 @@ def _best_split(
         tried -= 1
         threshold = np.float32(low + (high - low) * np.random.random())  # noqa: NPY002
         threshold = threshold if threshold < high else low
-        size = 0
-        right = 0  # the sum of the squared counts on that side, and of their products with the node's
-        crossed = 0
-        for place in range(len(rows)):
-            goes = int(values[place] > threshold)
-            right += goes * (2 * counts[1, labels[place]] + 1)
-            crossed += goes * counts[0, labels[place]]
-            counts[1, labels[place]] += goes
-            size += goes
-        for label in labels:
-            counts[1, label] = 0
-        purity = right / size + (whole - 2 * crossed + right) / (len(rows) - size)
+        purity = _purity(values, borders, threshold)
         if purity > best_purity:
             best_feature = feature
             best_threshold = threshold
             best_purity = purity
-    for label in labels:
-        counts[0, label] = 0
     return best_feature, best_threshold, best_purity - whole / len(rows)  # type: ignore[return-value]
 
 
 @numba.njit(cache=True)
+def _borders(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The places where each class begins, and where the last ends."""
+    borders = np.zeros(len(rows) + 1, np.uint32)
+    count = 1
+    for place in range(1, len(rows) + 1):
+        if place == len(rows) or codes[rows[place]] != codes[rows[place - 1]]:
+            borders[count] = place
+            count += 1
+    return borders[:count]
+
+
+@numba.njit(cache=True, inline="always")
+def _purity(values: np.ndarray, borders: np.ndarray, threshold: float) -> float:
+    """Of both sides together."""
+    size = left = right = 0
+    for kind in range(len(borders) - 1):
+        above = 0
+        for place in range(borders[kind], borders[kind + 1]):
+            above += values[place] > threshold
+        below = np.int64(borders[kind + 1] - borders[kind]) - above
+        size += above
+        left += below * below
+        right += above * above
+    return right / size + left / (len(values) - size)
+
+
+@numba.njit(cache=True)
 def _partition(values: np.ndarray, rows: np.ndarray, threshold: float) -> int:
-    """Puts the rows that go left first, and gives their number."""
+    """Puts the rows that go left first, each side in its old order, and gives their number."""
+    others = np.empty_like(rows)
     left = 0
-    for place in range(len(rows)):
-        row = rows[place]
-        if values[row] <= threshold:
-            rows[place] = rows[left]
-            rows[left] = row
-            left += 1
+    for place, row in enumerate(rows):
+        rows[left] = others[place - left] = row
+        left += values[row] <= threshold
+    for place in range(left, len(rows)):
+        rows[place] = others[place - left]
     return left
