@@ -2,9 +2,11 @@ import gc
 import os
 import shutil
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", HF_HUB_OFFLINE="1", MLFLOW_DISABLE_TELEMETRY="true")
 
@@ -13,7 +15,8 @@ from fakes import save_tiny_backbone
 
 from railfuse import cli
 from railfuse.reporting import report
-from railfuse.runs import mlflow_store, tracking
+from railfuse.runs import evaluation, mlflow_store
+from railfuse.runs.mirroring import Mirror
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 DRAW_SECTIONS = report._sections
@@ -58,6 +61,10 @@ def empty_store(tmp_path_factory):
     return path
 
 
+def leave_out_mirror(patch):
+    patch.setattr(evaluation, "mirroring", lambda: nullcontext(Mock(Mirror, finish=lambda run: "")))
+
+
 @pytest.fixture
 def railfuse(capsys, monkeypatch, request):
     """The command. Unless asked for, the slow parts that most tests do not look at are left out."""
@@ -67,7 +74,7 @@ def railfuse(capsys, monkeypatch, request):
             if mlflow:
                 patch.setattr(mlflow_store, "_create", partial(shutil.copy, request.getfixturevalue("empty_store")))
             else:
-                patch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
+                leave_out_mirror(patch)
             patch.setattr(report, "_sections", DRAW_SECTIONS if figures else lambda *_: None)
             if not figures:
                 patch.setattr("railfuse.reporting.evidence.EvidencePage.write", lambda *_: None)
@@ -80,7 +87,7 @@ def railfuse(capsys, monkeypatch, request):
 
 @pytest.fixture
 def no_mirror(monkeypatch):
-    monkeypatch.setattr(tracking, "try_mirror", lambda run: tracking.Mirrored(False, ""))
+    leave_out_mirror(monkeypatch)
 
 
 @pytest.fixture

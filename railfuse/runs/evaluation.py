@@ -17,6 +17,7 @@ from railfuse.protocols import Grouped, Protocol
 from railfuse.runs import identity
 from railfuse.runs.folders import output_folder
 from railfuse.runs.listener import Listener
+from railfuse.runs.mirroring import mirroring
 from railfuse.runs.plan import Configuration, make_plan
 from railfuse.runs.results import Results
 from railfuse.runs.store import Run
@@ -109,12 +110,13 @@ def evaluate_all(
     listener : hears the progress.
     """
     listener = listener or Listener()
-    plan = make_plan(configurations, listener)
     options = configurations[0].options
-    stem = stem or (plan.planned[0].outcome.method if len(configurations) == 1 else "sweep")
-    folder = output_folder(options.output_dir, stem)
-    run = Run(folder.absolute() if launcher else folder)
-    return Sweep(plan, run, command, options.jobs, launcher, listener).carry_out()
+    with mirroring() as mirror:
+        plan = make_plan(configurations, listener)
+        stem = stem or (plan.planned[0].outcome.method if len(configurations) == 1 else "sweep")
+        folder = output_folder(options.output_dir, stem)
+        run = Run(folder.absolute() if launcher else folder)
+        return Sweep(plan, run, command, options.jobs, launcher, listener, mirror).carry_out()
 
 
 def _named(methods: Any) -> list[tuple[str, Method]]:

@@ -3,7 +3,9 @@
 import json
 import logging
 import os
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -44,39 +46,67 @@ def _sqlite_uri(path: Path) -> str:
     raise UserError(f"this SQLAlchemy cannot open a path such as {database}; upgrade it")
 
 
-@contextmanager
-def connect() -> Iterator[tuple[Any, str]]:
-    """A client and the experiment's id. On SQLite the caller is the only railfuse writer meanwhile."""
+def import_client() -> Any:
+    """MLflow's `MlflowClient`, kept quiet and off the network."""
     os.environ.update(OFFLINE | {name: os.environ.get(name, value) for name, value in IMPATIENT.items()})
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     from mlflow import MlflowClient
-    from sqlalchemy import make_url
 
     for name in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    uri = tracking_uri()
-    if not uri.startswith(SQLITE):
-        client = MlflowClient(uri)
+    return MlflowClient
+
+
+@contextmanager
+def connect() -> Iterator[tuple[Any, str]]:
+    """A client and the experiment's id. On SQLite the caller is the only railfuse writer meanwhile."""
+    new_client = import_client()
+    path = lay_out()
+    if not path:
+        client = new_client(tracking_uri())
         yield client, _experiment(client, None)
         return
-    path = Path(make_url(uri).database or "").absolute()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock"), timeout=OTHER_WRITER_SECONDS):
-        if not path.exists():
-            _create(path)
+    with _lock(path):
         # MLflow would retry a locked store for minutes.
         with closing(sqlite3.connect(path, timeout=LOCKED_SECONDS)) as probe:
             probe.execute("BEGIN IMMEDIATE")
-        client = MlflowClient(uri)
-        yield client, _experiment(client, path.with_name("mlartifacts").as_uri())
+        client = new_client(tracking_uri())
+        yield client, _experiment(client, _artifacts(path))
+
+
+def lay_out() -> Path | None:
+    """The store's file, which is made if it is missing; or None, if the store is no SQLite file."""
+    from sqlalchemy import make_url
+
+    uri = tracking_uri()
+    if not uri.startswith(SQLITE):
+        return None
+    path = Path(make_url(uri).database or "").absolute()
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _lock(path):
+            if not path.exists():  # another run may have made it meanwhile
+                _create(path)
+    return path
+
+
+def _lock(path: Path) -> FileLock:
+    return FileLock(path.with_name(f".{path.name}.lock"), timeout=OTHER_WRITER_SECONDS)
+
+
+def _artifacts(path: Path) -> str:
+    return path.with_name("mlartifacts").as_uri()
 
 
 def _create(path: Path) -> None:
-    """Under another name, since a store whose creation was interrupted cannot be opened."""
+    """Elsewhere first, since a store whose creation was interrupted cannot be opened."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    with replacing(path) as draft:
-        SqlAlchemyStore(_sqlite_uri(draft), path.with_name("mlartifacts").as_uri()).engine.dispose()
+    with tempfile.TemporaryDirectory() as folder:
+        empty = Path(folder) / "empty.db"
+        SqlAlchemyStore(_sqlite_uri(empty), _artifacts(path)).engine.dispose()
+        with replacing(path) as draft:
+            shutil.copyfile(empty, draft)
 
 
 def _experiment(client: Any, artifacts: str | None) -> str:

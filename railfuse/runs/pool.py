@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -21,7 +22,7 @@ from railfuse.runs.listener import Failure, Listener
 WORKER_BYTES = 1 << 30
 TICK_S = 0.5
 KILLED = Failure("its worker was killed, perhaps for lack of memory; use less data or a larger machine")
-_tasks: Sequence[Callable[[], Any]] = ()
+_tasks: Sequence[Callable[..., Any]] = ()
 _number = 0
 
 
@@ -52,8 +53,8 @@ def on_one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[[int], Future]]:
-    """Yield a function that starts a task by its place. Forked workers inherit the parent's imports and data."""
+def workers(tasks: Sequence[Callable[..., Any]], jobs: int) -> Iterator[Callable[..., Future]]:
+    """Yield a function that starts a task by its place, with any arguments. Forks inherit the imports and the data."""
     forks = can_fork()
     context = multiprocessing.get_context("fork" if forks else "spawn")
     others = set(multiprocessing.active_children())
@@ -61,7 +62,7 @@ def workers(tasks: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Callable[
         jobs, context, _start, (tasks if forks else cloudpickle.dumps(tasks), context.Value("i"))
     )
     try:
-        yield lambda place: pool.submit(_call, place)
+        yield partial(pool.submit, _call)
     except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
@@ -95,7 +96,7 @@ def run_all(tasks: Sequence[Callable[[], Any]], jobs: int, listener: Listener) -
                 listener.note(f"A worker was killed, perhaps for lack of memory. Going on with jobs={jobs}.")
 
 
-def _start(tasks: Sequence[Callable[[], Any]] | bytes, started: Any) -> None:
+def _start(tasks: Sequence[Callable[..., Any]] | bytes, started: Any) -> None:
     """A worker that was not forked gets its tasks through cloudpickle, which also carries a notebook's classes."""
     global _tasks, _number
     with started.get_lock():
@@ -113,5 +114,5 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _call(place: int) -> Any:
-    return _tasks[place]()
+def _call(place: int, *arguments: Any) -> Any:
+    return _tasks[place](*arguments)

@@ -1,7 +1,6 @@
 """Carrying out a plan: run what is missing, then write the tables, the report and the mirror."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +13,10 @@ from railfuse.methods import storage
 from railfuse.protocols import Fold
 from railfuse.reporting.tables import Table
 from railfuse.results.comparison import Comparison, compare
-from railfuse.runs import devices, pool, tracking
+from railfuse.runs import devices, pool
 from railfuse.runs.folders import locked
 from railfuse.runs.listener import Failure, Listener
+from railfuse.runs.mirroring import Mirror
 from railfuse.runs.plan import Plan, Planned
 from railfuse.runs.results import Results
 from railfuse.runs.resuming import take_up
@@ -45,6 +45,7 @@ class Sweep:
     jobs : trials at a time, or None to choose.
     launcher : runs the work elsewhere, in place of the local pool.
     listener : hears the progress.
+    mirror : takes the results to MLflow.
     """
 
     plan: Plan
@@ -53,6 +54,7 @@ class Sweep:
     jobs: int | None
     launcher: Launcher | None
     listener: Listener
+    mirror: Mirror
     failures: list[Failure] = field(default_factory=list, init=False)
     without_model: dict[str, str] = field(default_factory=dict, init=False)  # why, by key
 
@@ -72,6 +74,7 @@ class Sweep:
             self.listener.started(self.run.folder, len(trials), len(done))
             if trials or models:  # the report is written last, and so marks the tables as current
                 (self.run.folder / "report.html").unlink(missing_ok=True)
+            self.mirror.lay_out_store()
             self._work(trials, models)
             return self._conclude()
 
@@ -155,14 +158,9 @@ class Sweep:
 
     def _report_and_mirror(self, comparisons: list[Comparison]) -> str:
         """Both at once, and then the report goes to the mirror too. Returns what became of that."""
-        with pool.workers([partial(tracking.try_mirror, self.run), partial(tracking.try_attach, self.run)], 1) as start:
-            mirroring = start(0)
-            self._report(comparisons)
-            try:
-                mirrored = mirroring.result()
-                return (start(1).result() if mirrored.succeeded else None) or mirrored.note
-            except BrokenProcessPool:
-                return tracking.NOT_MIRRORED.format("its process was killed")
+        self.mirror.add_trials(self.run)
+        self._report(comparisons)
+        return self.mirror.finish(self.run)
 
     def _report(self, comparisons: list[Comparison]) -> None:
         if all((self.run.folder / name).exists() for name in VIEWS):

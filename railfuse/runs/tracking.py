@@ -1,5 +1,6 @@
 """The MLflow mirror: a parent run per configuration, a child per seed. The files stay the record."""
 
+import importlib
 import json
 import math
 import re
@@ -12,7 +13,7 @@ import yaml
 from railfuse.errors import counted
 from railfuse.files import file_digest, safe_name, write_csv, write_text
 from railfuse.results.records import Outcome, Trial
-from railfuse.runs.mlflow_store import connect
+from railfuse.runs.mlflow_store import connect, import_client
 from railfuse.runs.store import Run
 
 KEY = re.compile(r"\w[\w -]{0,60}")  # one part of a name that MLflow takes
@@ -27,6 +28,11 @@ class Mirrored(NamedTuple):
 
     succeeded: bool
     note: str
+
+
+def import_libraries() -> None:
+    import_client()
+    importlib.import_module("railfuse.drawing")
 
 
 def try_mirror(run: Run) -> Mirrored:
