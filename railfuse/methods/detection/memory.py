@@ -15,6 +15,7 @@ CANDIDATES = 8  # patches drawn for each that is kept
 SKETCH = 32  # dimensions, in which the kept ones are chosen
 CHOSEN_AT_ONCE = 64
 SEARCHED = 128  # principal axes, along which the nearest patch is looked for
+MATCHED_AT_ONCE = 128  # patches, whose products with the memory fit the processor's cache
 RUN = 64  # patches, of which the best is found before its place is
 GREED = 4  # the power of its squared distance with which a candidate is chosen
 
@@ -77,9 +78,16 @@ class Memory:
                 offsets = halves.masked_fill(
                     torch.tensor(self.groups == own_groups[place], device=device)[:, None], -1e9
                 )
-            nearest = _argmax(torch.baddbmm(offsets.to(kind), sketched(patches), known.mT))
-            gaps = patches - exact.take_along_dim(nearest[..., None], dim=1)
-            yield gaps.norm(dim=2).reshape(grid.shape[:3]).cpu().numpy()
+            nearest = map(_best_matches, sketched(patches), known, offsets.to(kind))
+            matched = torch.stack([own.index_select(0, places) for own, places in zip(exact, nearest, strict=True)])
+            yield (patches - matched).norm(dim=2).reshape(grid.shape[:3]).cpu().numpy()
+
+
+def _best_matches(patches: Any, known: Any, offsets: Any) -> Any:
+    """For each of (patches, axes), the place in (size, axes) where its product plus (1, size) `offsets` is greatest."""
+    import torch
+
+    return torch.cat([_argmax(torch.addmm(offsets, some, known.T)) for some in patches.split(MATCHED_AT_ONCE)])
 
 
 def _principal_axes(patches: np.ndarray) -> np.ndarray:
