@@ -113,11 +113,11 @@ class Detect(Task):
         from railfuse.tasks import class_figures, detect_figures
 
         binary = {name: [*map(self._binary, tested)] for name, tested in trials.items()}
-        pooled = {name: Tested.pooled(tested) for name, tested in binary.items()}
+        matrices = {name: Classify().confusion(tested) for name, tested in binary.items()}
         by_class = {name: Tested.pooled(tested) for name, tested in trials.items()}
         scores = "Each trial's own limit is at 1, and its usual healthy score at 0."
         return [
-            Drawing("confusion", "Confusion matrices", partial(class_figures.confusions, title, pooled), POOLED),
+            Drawing("confusion", "Confusion matrices", partial(class_figures.confusions, title, matrices), POOLED),
             Drawing("scores", "Scores by class", partial(detect_figures.scores, title, by_class), scores),
             Drawing("roc", "ROC curves", partial(detect_figures.rocs, title, binary), "Means of the trials' curves."),
         ]

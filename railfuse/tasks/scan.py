@@ -99,7 +99,7 @@ class Scan(Task):
 
         pooled = {name: Tested.pooled(tested) for name, tested in trials.items()}
         tallies = {name: tally(tested, np.ones((1, len(tested.codes)))) for name, tested in pooled.items()}
-        stretches = {name: _by_stretch(tested) for name, tested in pooled.items()}
+        stretches = {name: Classify().confusion([_by_stretch(tested)]) for name, tested in pooled.items()}
         curves = "Every seed's test groups together. The dots are at the default threshold."
         return [
             Drawing("confusion", "Stretches by class", partial(class_figures.confusions, title, stretches), POOLED),
