@@ -26,7 +26,7 @@ def fit_parameters(examples: Sequence[np.ndarray], features: int, rng: np.random
     convolutions = itertools.product(dilations, TRIPLES)
     biases = []
     for (dilation, triple), summed, own_shares in zip(convolutions, channels, shares_of_each, strict=True):
-        example = examples[rng.integers(len(examples))]
+        example = examples[int(rng.integers(len(examples)))]
         ranked = np.sort(convolution(example[summed], dilation, triple))  # several times as quick as np.quantile
         biases.append(ranked[(own_shares * len(ranked)).astype(int)])
     return sizes, np.concatenate(channels), dilations, counts, np.concatenate(biases)

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -62,7 +61,7 @@ def workers(tasks: Sequence[Callable[..., Any]], jobs: int) -> Iterator[Callable
         jobs, context, _start, (tasks if forks else cloudpickle.dumps(tasks), context.Value("i"))
     )
     try:
-        yield partial(pool.submit, _call)
+        yield lambda place, *arguments: pool.submit(_call, place, *arguments)
     except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()

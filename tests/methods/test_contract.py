@@ -125,7 +125,7 @@ def test_a_method_that_calibrates_is_not_sure_of_random_group_labels(name, metho
 
 @pytest.mark.parametrize("name", ["minirocket"])
 def test_the_same_labels_are_learned_once_groups_leak(name, method):
-    assert pooled(method, Paper(test_share=0.15))[0] > 0.72
+    assert pooled(method.with_settings({"kernels": 840}), Paper(test_share=0.15))[0] > 0.72
 
 
 def test_every_saved_model_predicts_the_same_in_a_new_process(tiny_backbone):

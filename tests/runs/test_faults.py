@@ -1,6 +1,7 @@
 """What the command does when things go wrong around it."""
 
 import errno
+import multiprocessing
 import os
 import signal
 import socket
@@ -144,6 +145,19 @@ def test_mlflow_is_caught_up_after_any_trouble(railfuse, command, monkeypatch):
     assert "2 trials added" in railfuse(*command, mlflow=True).out
     Path("outputs/mlflow.db").unlink()
     assert "4 trials added" in railfuse(*command, mlflow=True).out and len(mirrored()) == 4
+
+
+def test_a_mirror_that_dies_before_the_trials_costs_no_result(railfuse, command, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(tracking, "import_libraries", lambda: os._exit(1))
+        ran = railfuse(*command, mlflow=True)
+    assert ran.code == 0 and "its process was killed" in ran.out and len(results()) == 4
+    assert "4 trials added" in railfuse(*command, mlflow=True).out
+
+
+def test_a_refused_run_leaves_no_store_and_no_process(railfuse, command):
+    railfuse(*command, "dataset.path=nowhere.csv", mlflow=True).refused("nowhere.csv")
+    assert not Path("outputs/mlflow.db").exists() and not multiprocessing.active_children()
 
 
 def test_hydras_joblib_launcher_gives_the_same_table(railfuse):

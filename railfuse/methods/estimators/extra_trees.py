@@ -96,13 +96,13 @@ def _grow(
 @numba.njit(cache=True, fastmath=True)
 def _best_split(
     columns: np.ndarray, codes: np.ndarray, rows: np.ndarray, tried: int, order: np.ndarray
-) -> tuple[int, float, float]:
+) -> tuple[int, np.float32, float]:
     """Of `tried` varying features, each cut at random. The feature is -1 if none varies.
 
     A set's purity is the sum of its classes' squared counts, over its size.
     """
     borders = _borders(codes, rows)
-    whole = 0
+    whole = np.int64(0)
     for kind in range(len(borders) - 1):
         whole += np.int64(borders[kind + 1] - borders[kind]) ** 2
     values = np.empty(len(rows), np.float32)
@@ -132,7 +132,7 @@ def _best_split(
             best_feature = feature
             best_threshold = threshold
             best_purity = purity
-    return best_feature, best_threshold, best_purity - whole / len(rows)  # type: ignore[return-value]
+    return best_feature, best_threshold, best_purity - whole / len(rows)
 
 
 @numba.njit(cache=True)
@@ -148,9 +148,9 @@ def _borders(codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, inline="always")
-def _purity(values: np.ndarray, borders: np.ndarray, threshold: float) -> float:
+def _purity(values: np.ndarray, borders: np.ndarray, threshold: np.float32) -> float:
     """Of both sides together."""
-    size = left = right = 0
+    size = left = right = np.int64(0)
     for kind in range(len(borders) - 1):
         above = 0
         for place in range(borders[kind], borders[kind + 1]):
@@ -163,7 +163,7 @@ def _purity(values: np.ndarray, borders: np.ndarray, threshold: float) -> float:
 
 
 @numba.njit(cache=True)
-def _partition(values: np.ndarray, rows: np.ndarray, threshold: float) -> int:
+def _partition(values: np.ndarray, rows: np.ndarray, threshold: np.float32) -> int:
     """Puts the rows that go left first, each side in its old order, and gives their number."""
     others = np.empty_like(rows)
     left = 0
