@@ -61,5 +61,5 @@ def predict() -> Case:
 CASES = {
     "wait_predict": predict,
     "wait_auto": lambda: training(3, 3, *auto_on_cwru()),
-    "wait_run": lambda: training(1.5, 1, "method=pjr_gafn"),
+    "wait_run": lambda: training(1.5, 3, "method=pjr_gafn"),
 }
