@@ -1,5 +1,7 @@
 """The mathematics of finding and scoring events."""
 
+import itertools
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
@@ -54,6 +56,16 @@ def test_perfect_outputs_give_back_their_marks_however_long(seed):
     found = Candidates.of(boxes.boxes(covered * (weights > 0), reaches, np.eye(6)[codes]), 6)
     np.testing.assert_allclose(found.spans, spans, atol=0.7)
     assert found.shares.argmax(axis=1).tolist() == list(range(6))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_steps_that_disagree_list_no_event_twice(seed):
+    rng = np.random.default_rng(seed)
+    found = Candidates.of(boxes.boxes(rng.random(300), rng.lognormal(0, 0.8, (300, 2)), np.ones((300, 1))), 1)
+    for first, second in itertools.combinations(found.spans, 2):
+        common = min(first[1], second[1]) - max(first[0], second[0])
+        assert common <= 0.5 * np.ptp([*first, *second])
+    assert len(found) > 50
 
 
 def test_salience_counts_standard_deviations_of_the_noise_nearby():

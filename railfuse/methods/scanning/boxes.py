@@ -38,23 +38,32 @@ def boxes(chances: np.ndarray, reaches: np.ndarray, shares: np.ndarray) -> list[
     count = len(chances)
     guesses = (np.arange(count)[:, None] + 0.5 + reaches.clip(max=REACH) * [-1, 1]).clip(0, count)
     is_taken = np.zeros(count, bool)
+    taken_by = np.zeros((count, 2))  # the span of the event that took each step
     found = []
     for step in np.argsort(-chances, kind="stable")[: (chances >= FLOOR).sum()]:
         own = slice(int(guesses[step, 0]), int(np.ceil(guesses[step, 1])))
         if is_taken[step] or is_taken[own].mean() > 2 * RIVAL:
             continue
         near = slice(max(step - REACH, 0), step + REACH + 1)
-        common = np.minimum(guesses[near, 1], guesses[step, 1]) - np.maximum(guesses[near, 0], guesses[step, 0])
-        union = np.maximum(guesses[near, 1], guesses[step, 1]) - np.minimum(guesses[near, 0], guesses[step, 0])
-        start, stop = np.average(guesses[near], axis=0, weights=chances[near] * (common > AGREEING * union))
+        weights = chances[near] * _agree(guesses[near], *guesses[step])
+        start, stop = np.average(guesses[near], axis=0, weights=weights)
         if reaches[step, 0] > OPEN * REACH:
             start = step + 1 - _run(chances[step::-1], is_taken[step::-1])
         if reaches[step, 1] > OPEN * REACH:
             stop = step + _run(chances[step:], is_taken[step:])
+        if _agree(taken_by[near], start, stop).any():  # its neighbours drew it onto a surer event
+            continue
         inside = slice(min(round(start), step), max(round(stop), step + 1))
+        taken_by[inside][~is_taken[inside]] = start, stop
         is_taken[inside] = True
         found.append((start, stop, float(chances[step]), chances[inside] @ shares[inside]))
     return found
+
+
+def _agree(spans: np.ndarray, start: float, stop: float) -> np.ndarray:
+    common = np.minimum(spans[:, 1], stop) - np.maximum(spans[:, 0], start)
+    union = np.maximum(spans[:, 1], stop) - np.minimum(spans[:, 0], start)
+    return common > AGREEING * union
 
 
 def _run(chances: np.ndarray, is_taken: np.ndarray) -> int:
