@@ -53,7 +53,7 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=1, default=lambda array: array.tolist()))
 
 
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
+def write_csv(path: Path, table: pd.DataFrame) -> None:
     write_text(path, _as_csv(table))
 
 
@@ -68,7 +68,7 @@ def append_row(path: Path, row: dict[str, Any]) -> bool:
     return True
 
 
-def _as_csv(table: "pd.DataFrame", header: bool = True) -> str:
+def _as_csv(table: pd.DataFrame, header: bool = True) -> str:
     """With an apostrophe before any text that a spreadsheet would run as a formula."""
 
     def as_text(cell: Any) -> Any:

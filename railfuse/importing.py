@@ -23,7 +23,7 @@ def own_code(doing: str) -> Iterator[None]:
     """An error in here is the user's, and is shown with its traceback."""
     try:
         yield
-    except (UserError, OwnCodeError, MemoryError):
+    except UserError, OwnCodeError, MemoryError:
         raise
     except Exception as error:
         raise OwnCodeError(f"{doing} failed:\n{traceback_of(error)}") from error

@@ -3,10 +3,9 @@
 import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 PACKAGE = Path(__file__).parent
-Thing = TypeVar("Thing")
 
 
 class Tag(NamedTuple):
@@ -20,7 +19,7 @@ _bearers: dict[str, dict[int, Any]] = {}
 _tags: dict[int, Tag] = {}  # by id, which lasts since every bearer is held
 
 
-def tagged(name: str, version: int = 1) -> Callable[[Thing], Thing]:
+def tagged[Thing](name: str, version: int = 1) -> Callable[[Thing], Thing]:
     """Give a class or a feature function its tag.
 
     Raise a method's version whenever it would learn something else from the same data, so that its new trials are

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pydantic
 
-from railfuse.arguments import default_arguments, require_settings
+from railfuse.arguments import default_arguments, parameters_of, require_settings
 from railfuse.data.manifest import Manifest
 from railfuse.errors import UserError, require
 from railfuse.importing import find, own_code
@@ -28,12 +28,12 @@ def build(group: str, node: Mapping[str, Any]) -> Any:
     """The dataset, protocol or task that a node names. Each setting is checked against its annotation."""
     kind = _class(group, node)
     settings = _settings(node)
-    require_settings(group, settings, inspect.signature(kind).parameters)
+    require_settings(group, settings, parameters_of(kind))
     with own_code(f"making {node[TARGET]}"):
         return kind(**_checked_all(group, settings, kind))
 
 
-def build_method(node: Mapping[str, Any]) -> "Method":
+def build_method(node: Mapping[str, Any]) -> Method:
     """A node with `_args_` is called with those first, as for a pipeline that is spelt out in YAML."""
     from railfuse.methods.own import as_method
     from railfuse.methods.own.wrapper import Wrapper
@@ -56,7 +56,7 @@ def build_method(node: Mapping[str, Any]) -> "Method":
     return method
 
 
-def build_tuning(space: Mapping[str, Any], budget: int | None, node: Mapping[str, Any]) -> "Tuning":
+def build_tuning(space: Mapping[str, Any], budget: int | None, node: Mapping[str, Any]) -> Tuning:
     """Each listed value is checked and converted as it would be in the method's own `node`."""
     from railfuse.methods.tuning import Range, Tuning
 
@@ -95,7 +95,7 @@ def _checked_all(group: str, settings: dict[str, Any], definition: Any) -> dict[
     """Only plain values are checked, and only where the annotation can be understood."""
     try:
         hints = typing.get_type_hints(definition)
-    except (NameError, TypeError):
+    except NameError, TypeError:
         return settings
     result = dict(settings)
     for name, value in settings.items():

@@ -45,7 +45,7 @@ class Request:
     prints: bool = False
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "Request":
+    def parse(cls, arguments: list[str]) -> Request:
         request = cls(sweeps=bool({"-m", "--multirun"} & set(arguments)))
         may_sweep = request.sweeps or any("experiment=" in word for word in arguments)
         words = iter(arguments)

@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> int:
     return 1 if results.failures else 0
 
 
-def _configurations(found: list[Config]) -> list["Configuration"]:
+def _configurations(found: list[Config]) -> list[Configuration]:
     from railfuse.commands.building import build, build_method, build_tuning, checked
     from railfuse.files import digest
     from railfuse.results.records import Published

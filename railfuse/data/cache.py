@@ -55,10 +55,10 @@ class Entry:
         try:
             self.facts = json.loads(self.path.with_suffix(".json").read_bytes())
             return self.facts.pop("seal") == digest(self.facts, self._stored_checksum())
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        except OSError, ValueError, KeyError, TypeError, AttributeError:
             return False
 
-    def ensure(self) -> "Entry":
+    def ensure(self) -> Entry:
         if not self.is_whole():
             _despite_deletion(self.write)
         return self
@@ -91,7 +91,7 @@ class Entry:
     def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         try:
             values = self._map()
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             values = _despite_deletion(self._remake)
         return np.array(values[start:stop])
 

@@ -77,7 +77,7 @@ def is_watched() -> bool:
     return _watched.get() is not None
 
 
-def derive(modality: "Modality", function: Feature, per_sample: Sequence[str], settings: dict[str, Any]) -> np.ndarray:
+def derive(modality: Modality, function: Feature, per_sample: Sequence[str], settings: dict[str, Any]) -> np.ndarray:
     """What `Modality.derive` does."""
     for name in per_sample:
         if name not in modality.conditions:
@@ -101,7 +101,7 @@ def derive(modality: "Modality", function: Feature, per_sample: Sequence[str], s
 
 
 def _computed(
-    modality: "Modality", function: Feature, conditions: dict[str, np.ndarray], settings: dict[str, Any]
+    modality: Modality, function: Feature, conditions: dict[str, np.ndarray], settings: dict[str, Any]
 ) -> np.ndarray:
     compute = partial(_apply, modality, partial(function, **settings), conditions)
     shapes = getattr(modality.source, "shapes", None)
@@ -135,13 +135,11 @@ def _recipe(function: Feature, settings: dict[str, Any]) -> str | None:
         return digest(
             sources.function_digest(function), cache.code_stamp(tags.PACKAGE / "features"), arguments, helpers
         )
-    except (pickle.PicklingError, TypeError, ValueError):
+    except pickle.PicklingError, TypeError, ValueError, NameError:  # the last, of a type checker's annotation
         return None
 
 
-def _apply(
-    modality: "Modality", function: Feature, conditions: Mapping[str, np.ndarray], rows: np.ndarray
-) -> np.ndarray:
+def _apply(modality: Modality, function: Feature, conditions: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
     samples = [modality.source[row] for row in rows]
     places_by_shape: dict[tuple[int, ...], list[int]] = {}
     for place, sample in enumerate(samples):
@@ -155,7 +153,7 @@ def _apply(
 
 
 def _through_cache(
-    modality: "Modality", compute: Callable[[np.ndarray], np.ndarray], block_rows: int, key: str
+    modality: Modality, compute: Callable[[np.ndarray], np.ndarray], block_rows: int, key: str
 ) -> np.ndarray:
     """Entries are whole blocks of the source, so that every selection of it shares them."""
 

@@ -59,7 +59,7 @@ def decoded(codes: pd.Series, classes: Mapping[str, str | None]) -> pd.Series:
     return codes.map({code: names.get(meaning(code), code) for code in codes.unique()})
 
 
-def read_classes(sheet: "Sheet", column: str, notes: list[str]) -> pd.Series:
+def read_classes(sheet: Sheet, column: str, notes: list[str]) -> pd.Series:
     """Each row's class, under its commonest spelling."""
     names = sheet.names(column)
     for first, *others in spellings(names):

@@ -147,7 +147,7 @@ class Manifest:
             notes.append(f"{blank.sum()} rows with a blank label skipped" + (f" ({listing(words)})" if words else ""))
             sheet.cells = sheet.cells[~blank].copy()
 
-    def narrowed(self, spec: InputSpec, sheet: Sheet) -> "Manifest":
+    def narrowed(self, spec: InputSpec, sheet: Sheet) -> Manifest:
         """This dataset, set to read just what a model takes."""
         features = next((sensor.channels for sensor in spec.sensors.values() if sensor.kind == "table"), None)
         missing = [name for name in features or spec.sensors if key(name) not in sheet.cells]

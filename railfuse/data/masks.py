@@ -44,5 +44,5 @@ def _has_few_colours(path: Path) -> bool:
     try:
         with Image.open(path) as picture:
             return picture.format != "JPEG" and picture.convert("RGB").getcolors(MOST_COLOURS) is not None
-    except (UnidentifiedImageError, OSError):  # reading it will say so
+    except UnidentifiedImageError, OSError:  # reading it will say so
         return False

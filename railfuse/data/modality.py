@@ -99,7 +99,7 @@ class Modality:
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self.source[row] for row in self.rows)
 
-    def take(self, index: Any) -> "Modality":
+    def take(self, index: Any) -> Modality:
         return replace(self, rows=self.rows[index])
 
     def channel_names(self, name: str) -> list[str]:
@@ -127,7 +127,7 @@ class Modality:
         """Each signal sample's number of points."""
         return self.sizes()[:, 0]
 
-    def changed(self, change: Callable[[np.ndarray], np.ndarray], shapes: np.ndarray, *recipe: Any) -> "Modality":
+    def changed(self, change: Callable[[np.ndarray], np.ndarray], shapes: np.ndarray, *recipe: Any) -> Modality:
         """With every sample passed through `change`. The `recipe` tells this change from any other, for the cache."""
         new_digest = digest(self.digest, *recipe) if self.digest else ""
         return replace(self, source=Changed(self.source, change, shapes), digest=new_digest, full_band=None)
@@ -135,12 +135,12 @@ class Modality:
     def as_recorded(self) -> FullBand:
         return self.full_band or FullBand(self.source, self.digest, np.full(len(self.source), self.rate))
 
-    def in_full_band(self) -> "Modality":
+    def in_full_band(self) -> Modality:
         """The samples as they were recorded, with each one's `rate` among the conditions."""
         full = self.as_recorded()
         return replace(self, source=full.source, digest=full.digest, conditions={**self.conditions, "rate": full.rates})
 
-    def uncached(self) -> "Modality":
+    def uncached(self) -> Modality:
         """For features whose settings were learned, which no other seed would ask for again."""
         return replace(self, digest="")
 

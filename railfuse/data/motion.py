@@ -28,15 +28,15 @@ class Motion:
     positions: np.ndarray
 
     @classmethod
-    def of_speeds(cls, times: np.ndarray, speeds: np.ndarray, start: float, direction: int) -> "Motion":
+    def of_speeds(cls, times: np.ndarray, speeds: np.ndarray, start: float, direction: int) -> Motion:
         return cls(times, speeds, start + direction * integral(times, speeds))
 
     @classmethod
-    def steady(cls, seconds: float, speed: float, start: float, direction: int) -> "Motion":
+    def steady(cls, seconds: float, speed: float, start: float, direction: int) -> Motion:
         return cls.of_speeds(np.array([0, seconds]), np.full(2, speed), start, direction)
 
     @classmethod
-    def of_positions(cls, times: np.ndarray, positions: np.ndarray) -> "Motion":
+    def of_positions(cls, times: np.ndarray, positions: np.ndarray) -> Motion:
         steps = np.diff(positions, prepend=positions[0])
         is_break = np.abs(steps) > JUMP_SPEED * times[1]
         breaks = np.cumsum(np.where(is_break, steps - np.roll(steps, 1), 0))

@@ -80,7 +80,7 @@ class Pace:
     reference: float
 
     @classmethod
-    def of(cls, samples: Samples) -> "Pace | None":
+    def of(cls, samples: Samples) -> Pace | None:
         if not any(modality.kind == "signal" for modality in samples.modalities.values()):
             return None
         for column, summary in (("rpm", np.median), ("speed_kmh", np.max)):

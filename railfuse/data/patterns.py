@@ -35,7 +35,7 @@ class Pattern:
     picks: str = ""
 
     @classmethod
-    def parse(cls, text: str, codes: Sequence[str] = ()) -> "Pattern":
+    def parse(cls, text: str, codes: Sequence[str] = ()) -> Pattern:
         """A template, or a regular expression with named groups."""
         picks = PICKS.search(text)
         picks = picks if picks and "." in text[: picks.start()] and not NAMED_GROUP.search(picks[0]) else None

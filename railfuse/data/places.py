@@ -106,7 +106,7 @@ def dates(sheet: Sheet, column: str) -> pd.Series:
                 dateutil.parser.parse(text, dayfirst=first, ignoretz=True, default=datetime.datetime(*start, 1))
                 for start in ((2000, 1), (2004, 3))
             )
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             raise ValueError(f"is no date; {fix}") from None
         if one != other or not 1900 < one.year < 2200 or (is_number(cell) and cell.isdigit() and len(cell) < 8):
             raise ValueError(f"is no whole date; {fix}")

@@ -39,7 +39,7 @@ class _Version:
     content: str
 
     @classmethod
-    def of(cls, path: Path) -> "_Version":
+    def of(cls, path: Path) -> _Version:
         changed = path.stat().st_ctime_ns
         return cls(path, changed, _content(path, changed))
 
@@ -68,7 +68,7 @@ class Recording:
     is_strip: bool = False
 
     @classmethod
-    def from_cell(cls, cell: str, folder: Path) -> "Recording":
+    def from_cell(cls, cell: str, folder: Path) -> Recording:
         name, picks = parts_of(cell)
         wanted = tuple(word.strip() for word in picks.split("#") if word.strip())
         path = _locate(folder / Path(name).expanduser())
@@ -237,7 +237,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (UserError, MemoryError):
+    except UserError, MemoryError:
         raise
     except DecompressionBombError as error:
         raise UserError(

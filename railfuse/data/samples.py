@@ -74,7 +74,7 @@ class Samples:
         rates: Mapping[str, float] | None = None,
         channels: Mapping[str, Sequence[str]] | None = None,
         **columns: Any,
-    ) -> "Samples":
+    ) -> Samples:
         """Samples from arrays that are already cut.
 
         Parameters
@@ -135,29 +135,29 @@ class Samples:
         """Each sample's split group, as a number from 0."""
         return np.unique(np.char.lower(self.column("split_group")), return_inverse=True)[1]
 
-    def take(self, index: Any) -> "Samples":
+    def take(self, index: Any) -> Samples:
         modalities = {name: modality.take(index) for name, modality in self.modalities.items()}
         meta = self.meta.iloc[index].reset_index(drop=True)
         metadata = None if self.metadata is None else self.metadata.iloc[index].reset_index(drop=True)
         return replace(self, modalities=modalities, meta=meta, metadata=metadata)
 
-    def only(self, names: Sequence[str]) -> "Samples":
+    def only(self, names: Sequence[str]) -> Samples:
         return replace(self, modalities={name: self.modalities[name] for name in names})
 
-    def without_labels(self) -> "Samples":
+    def without_labels(self) -> Samples:
         return replace(self, meta=self.meta.drop(columns="label") if "label" in self.meta else self.meta, metadata=None)
 
-    def with_present_classes(self) -> "Samples":
+    def with_present_classes(self) -> Samples:
         """With `codes` running over only the classes that have a sample here."""
         return replace(self, meta=self.meta.assign(label=as_classes(self.meta["label"]).cat.remove_unused_categories()))
 
-    def with_conditions(self) -> "Samples":
+    def with_conditions(self) -> Samples:
         """With the `CONDITIONS` handed to each modality, for features that take them. Only for a whole source."""
         conditions = {name: self.meta[name].to_numpy(dtype=float) for name in CONDITIONS if name in self.meta}
         modalities = {name: replace(modality, conditions=conditions) for name, modality in self.modalities.items()}
         return replace(self, modalities=modalities)
 
-    def identified(self) -> "Samples":
+    def identified(self) -> Samples:
         """With a digest of their values on modalities that came from arrays, so that their features are cached."""
         modalities = dict(self.modalities)
         for name, modality in self.modalities.items():

@@ -36,7 +36,7 @@ class Shaft:
         self.turns = integral(self.times, self.rpm / 60)
 
     @classmethod
-    def steady(cls, seconds: float, rpm: float) -> "Shaft":
+    def steady(cls, seconds: float, rpm: float) -> Shaft:
         return cls(np.array([0, seconds]), np.full(2, rpm))
 
     def turns_at(self, times: np.ndarray) -> np.ndarray:

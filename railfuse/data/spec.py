@@ -43,7 +43,7 @@ class Sensor:
     white_level: int | None = WHITE_16_BIT
 
     @classmethod
-    def of(cls, modality: Modality) -> "Sensor":
+    def of(cls, modality: Modality) -> Sensor:
         sensor = cls(modality.kind, list(modality.channels), modality.rate, modality.passband_hz)
         sensor.common_size = list(modality.common_size) if modality.common_size else None
         sensor.white_level = modality.white_level
@@ -133,10 +133,10 @@ class InputSpec:
     window_s: float | None = None
 
     @classmethod
-    def of(cls, samples: Samples) -> "InputSpec":
+    def of(cls, samples: Samples) -> InputSpec:
         return cls({name: Sensor.of(modality) for name, modality in samples.modalities.items()}, samples.window_s)
 
-    def of_any_length(self) -> "InputSpec":
+    def of_any_length(self) -> InputSpec:
         """For a model whose features do not depend on a sample's length."""
         return replace(self, sensors={name: replace(sensor, lengths=None) for name, sensor in self.sensors.items()})
 

@@ -68,11 +68,11 @@ class Diagnosis:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, intake: Intake) -> "Diagnosis":
+    def of(cls, intake: Intake) -> Diagnosis:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
             return cls(intake, list(pool.map(partial(_finding, intake), range(len(intake.meta)))))
 
-    def against(self, baseline: "Diagnosis") -> "Diagnosis":
+    def against(self, baseline: Diagnosis) -> Diagnosis:
         """With each limit set just over the healthy recordings' levels: a group's own, or else those of all."""
         levels = np.array([finding.reading.levels for finding in baseline.findings])
         groups = baseline.intake.meta["group"].map(meaning).to_numpy()

@@ -85,7 +85,7 @@ class Intake:
     notes: list[str]
 
     @classmethod
-    def read(cls, dataset: Undiagnosed) -> "Intake":
+    def read(cls, dataset: Undiagnosed) -> Intake:
         dataset.validate()
         notes: list[str] = []
         sheet = dataset.sheet(notes)

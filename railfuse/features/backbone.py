@@ -1,7 +1,6 @@
 """Features from a frozen image network, which comes from a model hub or from a folder."""
 
 import functools
-import inspect
 import json
 import logging
 import os
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from railfuse.arguments import parameters_of
 from railfuse.errors import UserError, require
 from railfuse.features.planes import resized
 from railfuse.features.precision import roughly
@@ -137,7 +137,7 @@ def _layers(planes: np.ndarray, name: str, device: str) -> list[tuple[Any, Any]]
 
     model, mean, spread = _load(name, device)
     options = {"output_hidden_states": True}
-    if "interpolate_pos_encoding" in inspect.signature(model.forward).parameters:
+    if "interpolate_pos_encoding" in parameters_of(model.forward):
         options["interpolate_pos_encoding"] = True
     try:
         with torch.inference_mode():

@@ -11,7 +11,7 @@ from railfuse.data.derived import is_watched
 def _has(capability: str) -> bool:
     import torch
 
-    found: dict = getattr(torch.cpu, "get_capabilities", dict)()
+    found = torch.cpu.get_capabilities()
     return bool(found.get(capability)) and torch.backends.cpu.get_cpu_capability() != "AVX2"  # as when held to that
 
 

@@ -1,14 +1,13 @@
 """The contract that every method keeps."""
 
 import copy
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
-from railfuse.arguments import default_arguments, require_settings
+from railfuse.arguments import default_arguments, parameters_of, require_settings
 from railfuse.data.derived import at_versions
 from railfuse.data.pace import Pace
 from railfuse.data.samples import Kind, Samples
@@ -96,11 +95,11 @@ class Method:
         """Where and why each is odd, as far as a detector can say."""
         return [Explanation() for _ in range(len(samples))]
 
-    def detector_for(self) -> "Method":
+    def detector_for(self) -> Method:
         """What does the detecting for this method."""
         return self
 
-    def finder_for(self) -> "Method":
+    def finder_for(self) -> Method:
         """What learns from marked stretches for this method."""
         from railfuse.methods.scanning.sliding import Sliding
 
@@ -190,7 +189,7 @@ class Method:
         """What a stored model records for its probe."""
         return self.predict_proba(samples)
 
-    def parts(self) -> "list[Method]":
+    def parts(self) -> list[Method]:
         """Itself, and every fitted method inside it."""
         return [self]
 
@@ -198,7 +197,7 @@ class Method:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """As scikit-learn's `clone` needs it. Its base class is not used, since importing that takes half a second."""
-        parameters = inspect.signature(type(self)).parameters
+        parameters = parameters_of(type(self))
         return {name: getattr(self, name) for name, one in parameters.items() if one.kind != one.VAR_KEYWORD}
 
     def set_params(self, **settings: Any) -> Self:

@@ -34,7 +34,7 @@ class Familiarity:
     reach: float
 
     @classmethod
-    def of(cls, modality: Modality, groups: np.ndarray, quantile: float) -> "Familiarity":
+    def of(cls, modality: Modality, groups: np.ndarray, quantile: float) -> Familiarity:
         """The reach is that quantile of the samples' distances from other groups."""
         kept = np.linspace(0, len(groups) - 1, min(len(groups), REFERENCES)).astype(int)
         outlines = _outline(modality.take(kept))

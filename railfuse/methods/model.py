@@ -61,7 +61,7 @@ class Model:
     threshold: float | None = field(default=None, metadata={NOT_STORED: True})
 
     @classmethod
-    def of(cls, method: Method, train: Samples) -> "Model":
+    def of(cls, method: Method, train: Samples) -> Model:
         train = method.examples(train) if isinstance(method, Finder) else train
         model = cls(method, probe=Probe.like(train, method.inputs_))
         if not isinstance(method, Finder) and all(one.kind != "table" for one in method.inputs_.sensors.values()):
@@ -127,7 +127,7 @@ class Model:
         return trust
 
     @classmethod
-    def load(cls, path: Path, trust: Sequence[str] = (), backbone: str | None = None) -> "Model":
+    def load(cls, path: Path, trust: Sequence[str] = (), backbone: str | None = None) -> Model:
         """On the CPU, whatever it was trained on. `backbone` is where this machine keeps that, if it has moved."""
         model = storage.load(path, trust)
         require(isinstance(model, cls), f"{path} is no railfuse model; give a run's model.safetensors")
@@ -156,7 +156,7 @@ class Model:
         fix = "use the code that it was trained with, or train it again"
         try:
             now = self._answered()
-        except (UserError, OSError, MemoryError):
+        except UserError, OSError, MemoryError:
             raise
         except Exception as error:  # changed code no longer fits what was learned, in whatever way
             reason = str(error).strip().partition("\n")[0][:120]

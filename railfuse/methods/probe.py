@@ -39,7 +39,7 @@ class ProbeInput:
     spread: np.ndarray
 
     @classmethod
-    def like(cls, modality: Modality) -> "ProbeInput":
+    def like(cls, modality: Modality) -> ProbeInput:
         some = list(modality.take(np.linspace(0, len(modality) - 1, min(len(modality), MEASURED)).astype(int)))
         shape = list(min(some, key=np.size).shape)
         if modality.kind == "table":
@@ -76,16 +76,16 @@ class Probe:
     output: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
-    def like(cls, samples: Samples, spec: InputSpec) -> "Probe":
+    def like(cls, samples: Samples, spec: InputSpec) -> Probe:
         inputs = {name: ProbeInput.like(samples.modalities[name]) for name in spec.sensors}
         return cls(inputs, {name: float(samples.meta[name].median()) for name in CONDITIONS if name in samples.meta})
 
-    def answered(self, spec: InputSpec, answer: Callable[[Samples], np.ndarray]) -> "Probe":
+    def answered(self, spec: InputSpec, answer: Callable[[Samples], np.ndarray]) -> Probe:
         with watching() as derived:
             output = answer(self._samples(spec))
         return replace(self, features=[(name, _sketch(values)) for name, values in derived], output=output)
 
-    def changes(self, now: "Probe") -> list[str]:
+    def changes(self, now: Probe) -> list[str]:
         """What differs between the recorded answers and those of today's code."""
         changed = [
             f"the feature {name}"

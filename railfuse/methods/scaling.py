@@ -23,7 +23,7 @@ class Scale:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, axis: int | tuple[int, ...] = 0) -> "Scale":
+    def of(cls, values: np.ndarray, axis: int | tuple[int, ...] = 0) -> Scale:
         """A feature that is constant up to rounding keeps its unit, whatever the others' sizes."""
         mean = values.mean(axis=axis, keepdims=True, dtype=np.float64)
         spread = np.sqrt(np.square(values - mean.astype(np.float32)).mean(axis, keepdims=True, dtype=np.float64))

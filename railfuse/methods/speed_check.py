@@ -40,7 +40,7 @@ class SpeedCheck:
     heard: np.ndarray
 
     @classmethod
-    def of(cls, signal: Modality, pace: Pace | None) -> "SpeedCheck | None":
+    def of(cls, signal: Modality, pace: Pace | None) -> SpeedCheck | None:
         """None for a sensor that hears no impacts."""
         some = signal.take(np.linspace(0, len(signal) - 1, min(len(signal), REFERENCES)).astype(int))
         spectra = comb_spectra(some, pace)

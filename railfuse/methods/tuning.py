@@ -55,7 +55,7 @@ class Tuning:
     budget: int | None = None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], budget: int | None) -> "Tuning":
+    def of(cls, given: Mapping[str, Any], budget: int | None) -> Tuning:
         """From lists, and from ranges as mappings of `low`, `high` and perhaps `log`."""
         require(isinstance(given, Mapping), f"tune is {given!r}; name a setting, as in tune.keep=[2,4,8]")
         is_budget = budget is None or (type(budget) is int and 1 <= budget <= MOST_CANDIDATES)
@@ -68,7 +68,7 @@ class Tuning:
     def __bool__(self) -> bool:
         return bool(self.space)
 
-    def for_method(self, method: "Method") -> "Tuning":
+    def for_method(self, method: Method) -> Tuning:
         """The part that this method has settings for."""
         space = {name: choices for name, choices in self.space.items() if name in method.settings()}
         return Tuning(space, self.budget if space else None)
@@ -79,13 +79,13 @@ class Tuning:
             name: choices._asdict() if isinstance(choices, Range) else choices for name, choices in self.space.items()
         }
 
-    def extremes(self, method: "Method") -> Iterator[Settings]:
+    def extremes(self, method: Method) -> Iterator[Settings]:
         """Each listed value and each end of a range, alone, so that a slip is found before any training."""
         for name, choices in self.space.items():
             for value in _ends(choices, method.settings()[name]) if isinstance(choices, Range) else choices:
                 yield {name: value}
 
-    def search(self, method: "Method", score: Callable[[Settings], float], seed: int) -> list[Candidate]:
+    def search(self, method: Method, score: Callable[[Settings], float], seed: int) -> list[Candidate]:
         """Every candidate that was tried, in order."""
         if self._combinations() <= (self.budget or MOST_CANDIDATES):
             grid = [dict(zip(self.space, values, strict=True)) for values in itertools.product(*self.space.values())]

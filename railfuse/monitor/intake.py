@@ -49,7 +49,7 @@ class Batch:
     has_speeds: bool
 
     @classmethod
-    def read(cls, dataset: Manifest, spec: InputSpec | None = None) -> "Batch":
+    def read(cls, dataset: Manifest, spec: InputSpec | None = None) -> Batch:
         dataset = replace(dataset, group="row", window_s=spec.window_s if spec else dataset.window_s)
         dataset.validate()
         notes: list[str] = []

@@ -91,6 +91,6 @@ class Line:
         write_json(folder / "line.json", asdict(self))
 
     @classmethod
-    def load(cls, folder: Path) -> "Line":
+    def load(cls, folder: Path) -> Line:
         stored = json.loads((folder / "line.json").read_bytes())
         return cls(**stored | {"units": [Unit(**unit) for unit in stored["units"]]})

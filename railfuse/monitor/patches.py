@@ -54,7 +54,7 @@ class Patch:
         excess = np.nan_to_num(self.spectrum - self.rail.background)[self.bands].clip(min=1e-30) ** 2
         return float(1000 / np.exp(np.average(np.log(WAVENUMBERS[self.bands]), weights=excess)))
 
-    def belongs_to(self, other: "Patch") -> bool:
+    def belongs_to(self, other: Patch) -> bool:
         """Whether it lies mostly on the other, as an overtone does, and is not far the worse there."""
         shared = slice(max(self.span.start, other.span.start), min(self.span.stop, other.span.stop))
         if shared.stop - shared.start <= MOSTLY * (self.span.stop - self.span.start):
@@ -75,7 +75,7 @@ class Patch:
         slope = min(np.polyfit(longer, logs[longer], 1)[0], 0) if len(longer) > 2 * THIRD else 0
         return not logs[self.band] - np.median(logs[longer] + slope * (self.band - longer)) < np.log(PROMINENT)
 
-    def holds(self, others: list["Patch"]) -> bool:
+    def holds(self, others: list[Patch]) -> bool:
         """Whether one of them is a part of it."""
         alike = [other.span for other in others if abs(other.band - self.band) <= THIRD]
         return any(span.start < self.span.stop and self.span.start < span.stop for span in alike)

@@ -48,7 +48,7 @@ class Plan:
     resonances: int = 0
 
     @classmethod
-    def of(cls, survey: Survey) -> "Plan":
+    def of(cls, survey: Survey) -> Plan:
         plan = cls(_rails(survey))
         found = []
         for rail in plan.rails:

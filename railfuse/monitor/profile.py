@@ -42,7 +42,7 @@ class Profile:
     gains: np.ndarray
 
     @classmethod
-    def of(cls, recordings: pd.DataFrame, motions: Mapping[int, Motion], streams: Sequence[Stream]) -> "Profile | None":
+    def of(cls, recordings: pd.DataFrame, motions: Mapping[int, Motion], streams: Sequence[Stream]) -> Profile | None:
         """For those `recordings`, by their `owner`. None if none goes far enough."""
         rate = max(stream.rate for stream in streams)
         work = [
@@ -64,11 +64,11 @@ class Profile:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def take(self, rows: Any) -> "Profile":
+    def take(self, rows: Any) -> Profile:
         cells = self.cells.iloc[rows].reset_index(drop=True)
         return Profile(cells, *(getattr(self, name)[rows] for name in ARRAYS))
 
-    def joined(self, later: "Profile") -> "Profile":
+    def joined(self, later: Profile) -> Profile:
         arrays = [np.concatenate([getattr(self, name), getattr(later, name)]) for name in ARRAYS]
         return Profile(pd.concat([self.cells, later.cells], ignore_index=True), *arrays)
 
@@ -99,7 +99,7 @@ class Profile:
             safetensors.numpy.save_file({name: np.ascontiguousarray(getattr(self, name)) for name in ARRAYS}, draft)
 
     @classmethod
-    def load(cls, folder: Path) -> "Profile":
+    def load(cls, folder: Path) -> Profile:
         return cls(
             pd.read_parquet(folder / "cells.parquet"), **safetensors.numpy.load_file(folder / "cells.safetensors")
         )

@@ -57,7 +57,7 @@ class Rail:
     was_ground: bool
 
     @classmethod
-    def of(cls, profile: Profile, rows: np.ndarray, line: Line, law: SpeedLaw, ground: list[pd.Timestamp]) -> "Rail":
+    def of(cls, profile: Profile, rows: np.ndarray, line: Line, law: SpeedLaw, ground: list[pd.Timestamp]) -> Rail:
         cells = profile.cells.iloc[rows].reset_index(drop=True)
         speeds = cells["speed_kmh"].to_numpy()
         converted = law.convert(profile.spectra(line.main, rows), speeds)

@@ -45,7 +45,7 @@ class Outline:
     speed_kmh: float
 
     @classmethod
-    def of(cls, profile: Profile, rows: np.ndarray, channel: int) -> "Outline":
+    def of(cls, profile: Profile, rows: np.ndarray, channel: int) -> Outline:
         """As recorded."""
         rows = rows[:: 1 + len(rows) // JUDGED_CELLS]
         speeds = profile.cells["speed_kmh"].to_numpy()[rows]
@@ -57,7 +57,7 @@ class Outline:
     def level(self) -> float:
         return float(_median(self.decibels))
 
-    def above(self, other: "Outline") -> float:
+    def above(self, other: Outline) -> float:
         """In decibels, beyond what the two speeds can account for. NaN if either has nothing."""
         difference = _median(self.decibels - other.decibels)
         by_speed = MOST_DB_A_DECADE * np.log10(self.speed_kmh / other.speed_kmh)

@@ -30,7 +30,7 @@ class Unit:
     size: float = 1.0
 
     @classmethod
-    def parse(cls, text: str) -> "Unit":
+    def parse(cls, text: str) -> Unit:
         """As in `g`, `m/s²` or, for a WAV file's full scale, `50 g`."""
         number, name = MULTIPLE.findall(text)[0]
         size = float(number.replace(",", ".") or 1)
@@ -43,7 +43,7 @@ class Unit:
     def may_be_acceleration(self) -> bool:
         return self.name not in OTHER_QUANTITIES
 
-    def in_terms_of(self, other: "Unit", channel: str) -> float:
+    def in_terms_of(self, other: Unit, channel: str) -> float:
         """A row with no unit is taken to have the others'. The check of the sensors shows if it has not."""
         if not (self.name and other.name):
             return 1.0

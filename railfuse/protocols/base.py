@@ -121,7 +121,7 @@ class Protocol:
         """Whatever the folds depend on that the samples' own digest does not cover."""
         return []
 
-    def with_adaptation(self) -> "Protocol | None":
+    def with_adaptation(self) -> Protocol | None:
         """This protocol with unlabelled samples of the target in each fold, if it has a target."""
         return None
 

@@ -57,7 +57,7 @@ class Table:
     label: str = ""
 
     @classmethod
-    def of(cls, title: str, frame: pd.DataFrame, note: str = "", label: str = "") -> "Table":
+    def of(cls, title: str, frame: pd.DataFrame, note: str = "", label: str = "") -> Table:
         rows = [
             [Cell(number(v) if isinstance(v, float) else str(v)) for v in row] for row in frame.itertuples(index=False)
         ]
@@ -85,7 +85,7 @@ def _widths(lines: list[list[str]]) -> list[int]:
 def plain(table: Table) -> str:
     lines = _lines(table, str, "%s*")
     widths = _widths(lines)
-    body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    body = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines]
     return "\n".join([table.title, *body, table.note.replace("Bold:", "*:").replace(". ", ".\n")]).rstrip()
 
 

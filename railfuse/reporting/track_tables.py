@@ -104,7 +104,7 @@ def _rest(table: pd.DataFrame, most: int, name: str = "stretches") -> str:
 
 
 def _rails(table: pd.DataFrame) -> pd.Series:
-    return pd.Series(map(rail_name, table["section"], table["side"]), table.index, dtype=str)
+    return pd.Series(map(rail_name, table["section"], table["side"], strict=True), table.index, dtype=str)
 
 
 def _texts(values: pd.Series, form: str) -> pd.Series:

@@ -17,7 +17,7 @@ def estimate(outcome: Outcome, metric: str, minus: Outcome | None = None) -> Est
     return outcome.estimator.estimate(metric, outcome.scores, minus.scores if minus else None)
 
 
-def compare(outcomes: list[Outcome]) -> list["Comparison"]:
+def compare(outcomes: list[Outcome]) -> list[Comparison]:
     """A comparison for each set of data and splits."""
     paired: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
@@ -106,7 +106,7 @@ class Comparison:
         return pd.DataFrame(rows)
 
     @cached_property
-    def folds(self) -> dict[tuple[str, str], "Comparison"]:
+    def folds(self) -> dict[tuple[str, str], Comparison]:
         """The same comparison on each named fold alone, by the value trained on and the value tested."""
         keys = dict.fromkeys(key for outcome in self.outcomes for key in outcome.folds)
         return {key: Comparison([one.folds[key] for one in self.outcomes if key in one.folds]) for key in keys}

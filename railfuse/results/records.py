@@ -283,7 +283,7 @@ class Outcome:
         return Scores(values, self._layout, lambda place, weights: self.task.all_scores(self.tested[place], weights))
 
     @cached_property
-    def folds(self) -> dict[tuple[str, str], "Outcome"]:
+    def folds(self) -> dict[tuple[str, str], Outcome]:
         """Each named fold's trials alone, in order, by the value trained on and the value tested."""
         by_fold: dict[tuple[str, str], list[Trial]] = {}
         for trial in self.trials:

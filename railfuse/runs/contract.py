@@ -101,7 +101,7 @@ class Case:
             for name in self.fitted.inputs_.sensors:
                 with np.errstate(all="ignore"):
                     self.fitted.predict_proba(spoil(self.test, [name], None))
-        except (FloatingPointError, ValueError):  # the second is scikit-learn's, for a NaN
+        except FloatingPointError, ValueError:  # the second is scikit-learn's, for a NaN
             return False
         return True
 

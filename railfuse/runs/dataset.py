@@ -44,7 +44,7 @@ class Dataset:
     divisions: dict[str, Divided] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> "Dataset":
+    def load(cls, data: Manifest | Samples, task: Task, listener: Listener) -> Dataset:
         samples = array_checks.checked(task.load(data).identified())
         problems = suspicions(samples)
         listener.loaded(samples, problems)

@@ -79,7 +79,7 @@ class Fitter:
             test = self.train.take(fold.test)
             try:
                 outputs = task.outputs(self._learn(settings, self.train.take(fold.train)), test)
-            except (FloatingPointError, UserError):
+            except FloatingPointError, UserError:
                 return np.nan
             scores = task.scores(Tested(test.classes, test.codes, outputs))
             found.append(scores[first] + TIE_BREAK * np.nan_to_num(scores[second]))

@@ -94,7 +94,7 @@ class Predictor:
         verdicts = self._verdicts(named, probabilities, is_strange)
         return Prediction(windows, verdicts, partial(_classifiers_page, samples, windows, verdicts, speeds))
 
-    def scan(self, source: str | Path | Manifest, **settings: Any) -> "Scanned":
+    def scan(self, source: str | Path | Manifest, **settings: Any) -> Scanned:
         """The events along long recordings: a manifest, a folder or one file. The settings are `Scanner`'s."""
         from railfuse.runs.scanning import Scanner
 

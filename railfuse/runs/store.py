@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import pydantic
@@ -26,7 +26,6 @@ RESULTS = "results.csv"
 PACKAGES = ("railfuse", "torch", "torch-geometric", "numpy", "scipy", "scikit-learn", "pandas", "mlflow")
 SAMPLE_COLUMNS = {"sample", "group", "split_group", "label", "side", "p0"}
 TRAIN_AGAIN = "delete its folder and run the same train command again"
-Content = TypeVar("Content")
 
 
 @dataclass
@@ -193,14 +192,14 @@ def _parse_extras(path: Path) -> Extras:
     return _checked(Extras, json.loads(path.read_bytes()))
 
 
-def _checked(kind: type[Content], content: Any) -> Content:
+def _checked[Content](kind: type[Content], content: Any) -> Content:
     return _checker(kind).validate_python(content)
 
 
 _checker: Callable[[Any], pydantic.TypeAdapter] = functools.cache(pydantic.TypeAdapter)
 
 
-def _read(path: Path, parse: Callable[[Path], Content], fix: str) -> Content:
+def _read[Content](path: Path, parse: Callable[[Path], Content], fix: str) -> Content:
     try:
         return parse(path)
     except PermissionError:

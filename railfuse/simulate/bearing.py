@@ -52,7 +52,7 @@ class Bearing:
     rubbing: float
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, geometry: Geometry, parts: Sequence[str]) -> "Bearing":
+    def draw(cls, rng: np.random.Generator, geometry: Geometry, parts: Sequence[str]) -> Bearing:
         gain = rng.uniform(0.7, 1.4)
         modes = [(rng.uniform(*band), rng.uniform(0.02, 0.06), gain * rng.uniform(0.3, 1)) for band in MODES_HZ]
         harmonics = rng.uniform(0, 0.06, SHAFT_HARMONICS) / np.arange(1, SHAFT_HARMONICS + 1)

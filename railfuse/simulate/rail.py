@@ -50,7 +50,7 @@ class Stretch:
     roughness: float
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Stretch":
+    def draw(cls, rng: np.random.Generator) -> Stretch:
         limits = [(9, 12), (-5, 5), (12, 19), (0.7, 1.2), (0.7, 1.4), (50, 90), (800, 1200), (35, 80), (0.002, 0.005)]
         return cls(*(rng.uniform(*limit) for limit in limits))
 

@@ -39,7 +39,7 @@ class Tested(NamedTuple):
     recordings: np.ndarray | None = None
 
     @classmethod
-    def pooled(cls, trials: Sequence["Tested"]) -> "Tested":
+    def pooled(cls, trials: Sequence[Tested]) -> Tested:
         codes = np.concatenate([trial.codes for trial in trials])
         return cls(trials[0].classes, codes, np.concatenate([trial.outputs for trial in trials]))
 
@@ -49,7 +49,7 @@ class Drawing(NamedTuple):
 
     name: str
     heading: str
-    draw: "Callable[[], Figure | None]"
+    draw: Callable[[], Figure | None]
     caption: str
 
 
@@ -71,7 +71,7 @@ class Task:
         """What a method must be able to do, given this task's own tag."""
         return tag
 
-    def for_source(self, data: Manifest | Samples) -> "Task":
+    def for_source(self, data: Manifest | Samples) -> Task:
         """The task that the user means, if the data leaves no doubt that it is another."""
         return self
 
@@ -86,14 +86,14 @@ class Task:
     def protocol_for(self, samples: Samples, protocol: Protocol) -> Protocol:
         return protocol
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
+    def learn(self, method: Method, train: Samples, target: Samples) -> Method:
         """The method, fitted on what it may learn from. `target` holds any samples to adapt to, without labels."""
         raise NotImplementedError
 
-    def finish(self, method: "Method", train: Samples) -> None:
+    def finish(self, method: Method, train: Samples) -> None:
         """Add what only the stored model needs."""
 
-    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+    def outputs(self, method: Method, test: Samples) -> np.ndarray:
         """(samples, ...), from inputs without labels."""
         raise NotImplementedError
 
@@ -120,7 +120,7 @@ class Task:
         weighted = self.all_scores(tested, np.ones((1, len(tested.codes))))
         return {name: float(values[0]) for name, values in weighted.items()}
 
-    def further_scores(self, method: "Method", test: Samples) -> dict[str, float]:
+    def further_scores(self, method: Method, test: Samples) -> dict[str, float]:
         """Any that need more than the outputs. They get no interval."""
         return {}
 

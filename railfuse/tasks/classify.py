@@ -51,14 +51,14 @@ class Classify(Task):
         require(len(samples.classes) <= MAX_CLASSES, many)
         return samples
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
+    def learn(self, method: Method, train: Samples, target: Samples) -> Method:
         if method.adapts and len(target):
             method.fit(train, target)
         else:
             method.fit(train)
         return method
 
-    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+    def outputs(self, method: Method, test: Samples) -> np.ndarray:
         """A class that the method never saw gets a probability of 0."""
         probabilities = np.zeros((len(test), len(test.classes)))
         known = pd.Index(test.classes).get_indexer(method.classes_)

@@ -73,20 +73,20 @@ class Detect(Task):
             return Later(shots=protocol.shots)
         return protocol
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
+    def learn(self, method: Method, train: Samples, target: Samples) -> Method:
         from railfuse.methods.detection.alarm import Alarm
 
         names = self._names(train.classes)
         alarm = Alarm(detector=method.detector_for(), false_alarms=self.false_alarms, names=names, seed=method.seed)
         return alarm.fit(train)
 
-    def finish(self, method: "Method", train: Samples) -> None:
+    def finish(self, method: Method, train: Samples) -> None:
         method.watch_machines(train)  # type: ignore[attr-defined]
 
-    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+    def outputs(self, method: Method, test: Samples) -> np.ndarray:
         return method.predict_proba(test.without_labels()).round(DECIMALS)
 
-    def further_scores(self, method: "Method", test: Samples) -> dict[str, float]:
+    def further_scores(self, method: Method, test: Samples) -> dict[str, float]:
         from railfuse.tasks.heat_scores import heat_scores
 
         return heat_scores(method, test)  # type: ignore[arg-type]

@@ -63,10 +63,10 @@ class Scan(Task):
             raise UserError("task=scan learns from marked stretches; give their table as dataset.events=events.csv")
         return load_stretches(data)
 
-    def learn(self, method: "Method", train: Samples, target: Samples) -> "Method":
+    def learn(self, method: Method, train: Samples, target: Samples) -> Method:
         return method.finder_for().fit(train)
 
-    def outputs(self, method: "Method", test: Samples) -> np.ndarray:
+    def outputs(self, method: Method, test: Samples) -> np.ndarray:
         outputs = np.zeros((len(test), len(test.classes) + VERDICTS.stop))
         for one, rows, spans in parts_of(test):
             outputs[rows] = _outputs(method, one, spans, test.classes)  # type: ignore[arg-type]
@@ -107,7 +107,7 @@ class Scan(Task):
         ]
 
 
-def tally(tested: Tested, weights: np.ndarray) -> "Tally":
+def tally(tested: Tested, weights: np.ndarray) -> Tally:
     from railfuse.tasks.event_scores import Tally
 
     about = tested.outputs[:, len(tested.classes) :]
@@ -120,7 +120,7 @@ def tally(tested: Tested, weights: np.ndarray) -> "Tally":
     )
 
 
-def _outputs(finder: "Finder", one: Pass, spans: np.ndarray, classes: list[str]) -> np.ndarray:
+def _outputs(finder: Finder, one: Pass, spans: np.ndarray, classes: list[str]) -> np.ndarray:
     """For the stretches that make up one part of a pass."""
     from railfuse.tasks.event_scores import verdicts
 

@@ -5,7 +5,7 @@ With a patience, a fifth of the training groups say when to stop, and the best w
 """
 
 import copy
-import os
+import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -120,5 +120,5 @@ def accuracy(path: str, epochs: int, patience: int, seed: int) -> float:
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(os.cpu_count()) as workers:
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("fork")) as workers:
         print(np.mean(list(workers.map(partial(accuracy, sys.argv[1], *map(int, sys.argv[2:])), range(10)))))

@@ -213,7 +213,7 @@ def test_uff_58(binary):
     common |= {"abscissa_spec_data_type": 17, "ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}
     sets = [common | {"func_type": 1, "rsp_dir": way, "data": values, "x": TIME} for way, values in ((1, X), (3, Y))]
     spectrum = common | {"func_type": 4, "rsp_dir": 1, "data": X[:20] * 1j, "x": np.arange(20.0)}
-    pyuff.UFF("a.uff").write_sets([*sets, spectrum], "add")
+    pyuff.UFF("a.uff").write_datasets([*sets, spectrum], "add")
     assert_read("a.uff")
     assert_read("a.uff#1z", values=Y)
 

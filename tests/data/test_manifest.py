@@ -141,7 +141,7 @@ def test_dead_and_clipped_channels_and_a_giveaway_are_reported():
     edit(path, lambda t: t.assign(operator=t["label"].map({"bad": "day", "good": "night"}), load=[1, 2] * 4))
     found = suspicions(load(path))
     starts = ["sound is constant in 4 samples", "vibration is clipped in 2 samples: r10.csv", "column operator gives"]
-    assert len(found) == 3 and all(map(str.startswith, found, starts))
+    assert all(map(str.startswith, found, starts, strict=True))
 
 
 def test_the_cache_follows_content_and_settings_and_parses_each_file_once(monkeypatch):

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("no_mirror")
 
 MINE = """
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -24,6 +25,9 @@ from torch import nn
 
 import railfuse
 from helper import FLOOR
+
+if TYPE_CHECKING:
+    from helper import Count, Signals
 
 
 def squashed(features):
@@ -48,7 +52,7 @@ class Level(railfuse.Method):
 
 
 class Plain(railfuse.Method):
-    def __init__(self, hidden=4):
+    def __init__(self, hidden: Count = 4):
         self.hidden = hidden
 
     def _fit(self, samples):
@@ -57,13 +61,16 @@ class Plain(railfuse.Method):
     def _predict_proba(self, samples):
         import torch
 
-        return self.net(torch.tensor(samples.modalities["vibration"].values()[:, 0])).detach()
+        def first_channel(signals: Signals):
+            return signals[:, 0]
+
+        return self.net(torch.tensor(samples.modalities["vibration"].derive(first_channel))).detach()
 
 
 pipeline = make_pipeline(FunctionTransformer(squashed), MinMaxScaler(), LogisticRegression())
 
 
-def raw(shapes, classes, width=4):
+def raw(shapes, classes: Count, width=4):
     assert shapes == [(1, 400)]
     pooled = nn.Sequential(nn.Conv1d(1, width, 9), nn.ReLU(), nn.AdaptiveAvgPool1d(1), nn.Flatten())
     return nn.Sequential(pooled, nn.Linear(width, classes))

@@ -38,7 +38,7 @@ class Marks:
     def lengths(self) -> np.ndarray:
         return self.spans[:, 1] - self.spans[:, 0]
 
-    def within(self, start: float, stop: float) -> "Marks":
+    def within(self, start: float, stop: float) -> Marks:
         inside = (self.spans[:, 1] > start) & (self.spans[:, 0] < stop)
         return Marks(self.spans[inside].clip(start, stop), self.labels[inside])
 
@@ -110,13 +110,13 @@ class Pass:
             values, [(before, stop - start - len(values) - before)] + [(0, 0)] * (values.ndim - 1), "symmetric"
         )
 
-    def part(self, start: int, stop: int) -> "Pass":
+    def part(self, start: int, stop: int) -> Pass:
         return replace(self, start=start, stop=stop, marks=self.marks.within(start, stop))
 
-    def unmarked(self) -> "Pass":
+    def unmarked(self) -> Pass:
         return replace(self, marks=Marks())
 
-    def only(self, names: Sequence[str]) -> "Pass":
+    def only(self, names: Sequence[str]) -> Pass:
         """With these modalities, of which the first that it has leads."""
         lead, *others = (name for name in self.tapes if name in names)
         start, stop = self._own_bounds[lead]

@@ -50,7 +50,7 @@ class Journey:
         spec: InputSpec | None = None,
         stated: Mapping[str, object] | None = None,
         position: float | str | None = None,
-    ) -> "Journey":
+    ) -> Journey:
         """`spec` is a model's input; without one the recordings are to be trained on.
 
         `stated` fills the blank cells of some columns, and `position` is that of the first file.

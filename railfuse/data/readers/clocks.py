@@ -49,7 +49,7 @@ class Timing:
     is_even: bool = True
 
     @classmethod
-    def of_interval(cls, text: str, source: str, name: str, unit_s: float = 1.0) -> "Timing":
+    def of_interval(cls, text: str, source: str, name: str, unit_s: float = 1.0) -> Timing:
         """From the time between points as it was written, which shows how far it was rounded."""
         digits, _, exponent = text.lower().replace(",", ".").partition("e")
         last_place = 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
@@ -116,7 +116,7 @@ class Clock:
     has_jitter: bool
 
     @classmethod
-    def of(cls, given: np.ndarray) -> "Clock | None":
+    def of(cls, given: np.ndarray) -> Clock | None:
         """None if they show no rate."""
         if len(given) < 3 or not np.isfinite(given).all():
             return None

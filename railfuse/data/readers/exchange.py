@@ -23,7 +23,8 @@ def open_uff(path: Path) -> dict[str, Channel]:
     import pyuff
 
     file = pyuff.UFF(str(path))
-    functions = [file.read_sets(int(place)) for place in np.flatnonzero(np.array(file.get_set_types()) == FUNCTION)]
+    places = np.flatnonzero(np.array(file.get_dataset_types()) == FUNCTION)
+    functions = [file.read_datasets(int(place)) for place in places]
     responses = [
         one
         for one in functions

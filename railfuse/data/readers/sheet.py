@@ -145,7 +145,7 @@ def first_rows(path: Path) -> list[Row]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (UserError, OSError, MemoryError):
+    except UserError, OSError, MemoryError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
         raise UserError(f"{path} cannot be read ({error}); save it again") from error

@@ -82,7 +82,7 @@ class Body:
                 )
                 return dict(zip(places, values.T[places], strict=True)) if values.shape[1] == layout.width else None
             table = self._through_arrow()
-        except (ValueError, TypeError, IndexError):
+        except ValueError, TypeError, IndexError:
             return None
         numeric = [table[str(place)] for place in places]
         if all(column.null_count for column in numeric):  # perhaps an empty row

@@ -30,7 +30,7 @@ def comb_spectrum(signals: np.ndarray, rate: float, shaft_hz: float, pace: np.nd
     for row, channel in zip(*np.nonzero(np.ptp(signals, axis=-1)), strict=True):
         own_hz = shaft_hz * (1 if pace is None else pace[row])
         if signals.shape[-1] >= LEAST_POINTS:
-            spectra = order_spectra(signals[row, channel], rate, own_hz, combs.max())
+            spectra = order_spectra(signals[row, channel], rate, own_hz, float(combs.max()))
             levels = np.maximum.reduceat(levels_at(spectra.envelopes, combs).mean(axis=1), starts, axis=-1)
             by_centre = levels[spectra.bands_hz.mean(axis=1).argsort(kind="stable")]
             found[row, channel] = DECIBELS * np.maximum.reduceat(by_centre, np.arange(BANDS) * len(levels) // BANDS)

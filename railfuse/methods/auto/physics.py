@@ -33,7 +33,7 @@ class Physics:
     bearings: np.ndarray
 
     @classmethod
-    def of(cls, samples: Samples) -> "Physics | None":
+    def of(cls, samples: Samples) -> Physics | None:
         """None without fault orders, or where no class shows at them."""
         signals = {name: modality for name, modality in samples.modalities.items() if modality.kind == "signal"}
         if not signals or not has_orders(samples).any():

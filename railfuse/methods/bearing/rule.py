@@ -43,7 +43,7 @@ class Reading:
     limits: np.ndarray = field(default_factory=USUAL_LIMITS.copy)
 
     @classmethod
-    def of(cls, evidence: np.ndarray) -> "Reading":
+    def of(cls, evidence: np.ndarray) -> Reading:
         """From (channels, `FAULTS` + 1, the fields of `Line`)."""
         channels = np.nan_to_num(evidence[..., Line._fields.index("level")], nan=-np.inf).argmax(axis=0).tolist()
         return cls([Line(*evidence[channel, place].tolist()) for place, channel in enumerate(channels)], channels)

@@ -105,7 +105,7 @@ class Alarm(Method):
             scores[test] = _scored(detector, samples.take(test))
         return HeldOutScores(np.arange(len(samples)), scores)
 
-    def _shares(self, samples: Samples) -> list[tuple["Alarm", np.ndarray]]:
+    def _shares(self, samples: Samples) -> list[tuple[Alarm, np.ndarray]]:
         """Each alarm with the rows that it judges."""
         if not self.machines_:
             return [(self, np.arange(len(samples)))]

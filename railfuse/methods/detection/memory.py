@@ -39,7 +39,7 @@ class Memory:
     @classmethod
     def of(
         cls, pictures: Pictures, groups: np.ndarray, size: int, seed: int, covering: bool = True, quick: bool = False
-    ) -> "Memory":
+    ) -> Memory:
         """Without `covering`, the patches are kept at random. A `quick` memory may give the second nearest."""
         rng = np.random.default_rng(seed)
         rows = np.sort(rng.permutation(len(groups))[:MOST_PICTURES])
@@ -78,7 +78,7 @@ class Memory:
                 offsets = halves.masked_fill(
                     torch.tensor(self.groups == own_groups[place], device=device)[:, None], -1e9
                 )
-            nearest = map(_best_matches, sketched(patches), known, offsets.to(kind))
+            nearest = map(_best_matches, sketched(patches), known, offsets.to(kind), strict=True)
             matched = torch.stack([own.index_select(0, places) for own, places in zip(exact, nearest, strict=True)])
             yield (patches - matched).norm(dim=2).reshape(grid.shape[:3]).cpu().numpy()
 

@@ -31,7 +31,7 @@ class Directions:
     references: np.ndarray
 
     @classmethod
-    def of(cls, features: np.ndarray) -> "Directions":
+    def of(cls, features: np.ndarray) -> Directions:
         variances = features.var(axis=0)
         scales = np.sqrt(variances + BORROWED * variances.mean()) + 1e-12
         view = cls(features.mean(axis=0), scales, np.empty(0))
@@ -45,7 +45,8 @@ class Directions:
     def _directions(self, features: np.ndarray) -> np.ndarray:
         standard = ((features - self.mean) / self.scales).astype(np.float32)
         if standard.shape[1] > MOST_COLUMNS:
-            signs = np.random.RandomState(0).randint(0, 2, (standard.shape[1], MOST_COLUMNS), np.int8)  # a fixed stream
+            fixed_stream = np.random.RandomState(0)
+            signs = fixed_stream.randint(0, 2, (standard.shape[1], MOST_COLUMNS), dtype=np.int8)
             standard = standard @ (2 * signs - 1).astype(np.float32)
         return standard / (np.linalg.norm(standard, axis=1, keepdims=True) + 1e-12)
 
@@ -69,7 +70,7 @@ class Neighbours:
     limit: float
 
     @classmethod
-    def of(cls, tables: Mapping[str, np.ndarray], codes: np.ndarray, groups: np.ndarray) -> "Neighbours":
+    def of(cls, tables: Mapping[str, np.ndarray], codes: np.ndarray, groups: np.ndarray) -> Neighbours:
         """From each view's (samples, features)."""
         views = {name: Directions.of(features) for name, features in tables.items()}
         nearest = []

@@ -36,7 +36,7 @@ class SpeedTrend:
     slopes: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, speeds: np.ndarray, groups: np.ndarray) -> "SpeedTrend":
+    def of(cls, values: np.ndarray, speeds: np.ndarray, groups: np.ndarray) -> SpeedTrend:
         """From (samples, features), their log speeds and their groups."""
         is_known = np.isfinite(speeds)
         if is_known.sum() < 3 or speeds[is_known].std() < NOTICEABLE:

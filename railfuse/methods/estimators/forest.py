@@ -32,7 +32,7 @@ class Forest:
     classes: int = 0
 
     @classmethod
-    def of(cls, fitted: Any) -> "Forest":
+    def of(cls, fitted: Any) -> Forest:
         trees = [estimator.tree_ for estimator in fitted.estimators_]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

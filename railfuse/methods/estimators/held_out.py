@@ -1,14 +1,12 @@
 """What ridge regression would predict for groups that it had not seen, without fitting it again."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from railfuse.protocols.folds import group_splits
 
 MOST_FOLDS = 10
-Setting = TypeVar("Setting")
 
 
 class HeldOut:
@@ -33,7 +31,7 @@ class HeldOut:
         self.rows = np.arange(len(codes)) if self.one_by_one else np.concatenate([np.arange(0), *self.folds])
         self.groups = groups[self.rows]
 
-    def choose(self, settings: Sequence[Setting], residuals: Callable[[Setting], np.ndarray]) -> Setting:
+    def choose[Setting](self, settings: Sequence[Setting], residuals: Callable[[Setting], np.ndarray]) -> Setting:
         """The setting with the least held-out error. `settings` come in order of preference.
 
         Among a few groups the least is mostly luck, so the first that is within a standard error of it is taken.

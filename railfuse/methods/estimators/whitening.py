@@ -25,7 +25,7 @@ class Whitening:
     axes: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, most: int = MOST_AXES, evenness: float = 1) -> "Whitening":
+    def of(cls, values: np.ndarray, most: int = MOST_AXES, evenness: float = 1) -> Whitening:
         """From (samples, features). With an `evenness` of 0 the axes keep their relative sizes."""
         mean = values.mean(axis=0, dtype=np.float32)
         centred = values - mean

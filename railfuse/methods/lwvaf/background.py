@@ -115,7 +115,7 @@ class Background:
     misfit: float = 0.0
 
     @classmethod
-    def of(cls, spectra: np.ndarray, speeds: np.ndarray, usual: float) -> "Background":
+    def of(cls, spectra: np.ndarray, speeds: np.ndarray, usual: float) -> Background:
         """From (spectra, bands) in the order of the track, each with its speed in km/h."""
         is_known = np.count_nonzero(spectra > 0, axis=1) > 0
         if not is_known.any():

@@ -31,7 +31,7 @@ class Graph:
     distances: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, k: int) -> "Graph":
+    def of(cls, points: np.ndarray, k: int) -> Graph:
         """With k points or fewer, each is joined to all the others."""
         require(len(points) > 1, "LWVAF needs at least two windows; add recordings, or lower dataset.window_s")
         k = min(k, len(points) - 1)

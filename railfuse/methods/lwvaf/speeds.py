@@ -48,7 +48,7 @@ class SpeedLaw:
     def convert(self, spectra: np.ndarray, speeds: np.ndarray) -> Converted:
         return self.background.convert(spectra, speeds, self.is_axle_box, self.may_learn)
 
-    def fit_exponent(self, levels: np.ndarray, spectra: np.ndarray, speeds: np.ndarray) -> "SpeedLaw":
+    def fit_exponent(self, levels: np.ndarray, spectra: np.ndarray, speeds: np.ndarray) -> SpeedLaw:
         rest = _rest(levels, spectra, self.convert(spectra, speeds))
         classes = speed_classes(speeds, self.background.speed_kmh, rest > 0)
         if len(classes) > 1:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from railfuse import tags
-from railfuse.arguments import require_settings
+from railfuse.arguments import parameters_of, require_settings
 from railfuse.errors import UserError
 from railfuse.importing import find, own_code
 from railfuse.methods.base import Method
@@ -28,7 +28,7 @@ def as_method(thing: Any, settings: Mapping[str, Any] | None = None) -> Method:
     if isinstance(thing, Method):
         return thing.with_settings(settings) if settings else thing
     if inspect.isclass(thing) and issubclass(thing, Method):
-        require_settings(name, settings, inspect.signature(thing).parameters)
+        require_settings(name, settings, parameters_of(thing))
         with own_code(f"making {name}"):
             return thing(**settings)
     return _wrapper_for(thing, name)(make=thing, origin=origin).with_settings(settings)
@@ -47,7 +47,7 @@ def _wrapper_for(thing: Any, name: str) -> type[Wrapper]:
     if hasattr(thing, "fit"):
         return Estimator
     if inspect.isroutine(thing) or inspect.isclass(thing) or hasattr(thing, "func"):
-        parameters = inspect.signature(thing).parameters.values()
+        parameters = parameters_of(thing).values()
         required = [one for one in parameters if one.default is one.empty and one.kind < one.VAR_POSITIONAL]
         if len(required) == 2:
             from railfuse.methods.own.module import TorchModule

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from railfuse.arguments import default_arguments, require_settings
+from railfuse.arguments import default_arguments, parameters_of, require_settings
 from railfuse.methods.base import Method
 
 WRAPPING = ("make", "arguments", "origin")
@@ -41,7 +41,7 @@ class Wrapper(Method):
         """The names that `make` itself takes."""
         if hasattr(self.make, "fit") and not inspect.isclass(self.make):  # an estimator that is already made
             return []
-        parameters = inspect.signature(self.make).parameters.values()
+        parameters = parameters_of(self.make).values()
         return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
 
     def own_defaults(self) -> dict[str, Any]:

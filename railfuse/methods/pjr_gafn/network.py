@@ -134,7 +134,7 @@ class PjrGafnNetwork(Network):
         if self.design.joint:
             shared, private = ([x.flatten(1) for x in pair] for pair in (found.shared, found.private))
             terms["similarity"] = losses.central_moment_discrepancy(shared[0], shared[1])
-            terms["difference"] = torch.stack(list(map(losses.orthogonality, shared, private))).sum()
+            terms["difference"] = torch.stack(list(map(losses.orthogonality, shared, private, strict=True))).sum()
         if self.source_classifier and self.discriminator:
             summaries = [summarise(features, 1) for features in found.shared_weighted]
             terms["source"] = F.cross_entropy(self.source_classifier(summaries[0]), labels)

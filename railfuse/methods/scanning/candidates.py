@@ -34,7 +34,7 @@ class Candidates:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[float, float, float, np.ndarray]], classes: int) -> "Candidates":
+    def of(cls, rows: Sequence[tuple[float, float, float, np.ndarray]], classes: int) -> Candidates:
         """From each one's start, stop, confidence and shares, in any order."""
         rows = sorted(rows, key=lambda row: row[:3])
         shares = np.array([row[3] for row in rows], float).reshape(-1, classes) + 1e-12
@@ -44,10 +44,10 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.confidences)
 
-    def take(self, index: Any) -> "Candidates":
+    def take(self, index: Any) -> Candidates:
         return Candidates(*(getattr(self, part.name)[index] for part in fields(self)))
 
-    def bridged(self, threshold: float, least_length: float) -> "Candidates":
+    def bridged(self, threshold: float, least_length: float) -> Candidates:
         """A long defect fades here and there, so long events of one class with little between them become one."""
         kept: list[list] = []
         is_long = (self.confidences >= threshold) & (np.diff(self.spans)[:, 0] >= least_length)
@@ -69,7 +69,7 @@ class Candidates:
                 kept.append([start, stop, confidence, shares])
         return self.of([tuple(row) for row in kept], self.shares.shape[1])
 
-    def moved(self, spans: np.ndarray) -> "Candidates":
+    def moved(self, spans: np.ndarray) -> Candidates:
         return replace(self, spans=spans)
 
 

@@ -68,7 +68,7 @@ class Dense(Backboned, Finder):
             return np.tanh(self._outputs(samples))
 
     @cached_property
-    def heads(self) -> list["Head"]:
+    def heads(self) -> list[Head]:
         import torch
 
         from railfuse.methods.scanning.head import Head

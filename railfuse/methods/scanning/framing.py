@@ -120,7 +120,7 @@ class Framing:
     frames: dict[str, Frame]
 
     @classmethod
-    def of_clips(cls, train: Samples, spec: InputSpec) -> "Framing":
+    def of_clips(cls, train: Samples, spec: InputSpec) -> Framing:
         speeds = train.meta.reindex(columns=["speed_kmh"])["speed_kmh"]
         stated = [] if train.metadata is None else train.metadata.get(SCALE, [])
         scales = pd.to_numeric(pd.Series(stated), errors="coerce") / 1000
@@ -128,7 +128,7 @@ class Framing:
         return cls.of_sizes(sizes, spec, speeds[speeds > 0].median(), scales.median())
 
     @classmethod
-    def of_sizes(cls, sizes: Mapping[str, np.ndarray], spec: InputSpec, speed_kmh: float, scale: float) -> "Framing":
+    def of_sizes(cls, sizes: Mapping[str, np.ndarray], spec: InputSpec, speed_kmh: float, scale: float) -> Framing:
         """From each signal's (points,) and each picture's (height, width). `scale` is in metres a pixel."""
         frames = {}
         for name, sensor in spec.sensors.items():

@@ -64,7 +64,7 @@ class ClipMarks:
         return np.array([clips.kind == "signal" and _height(clip) > OUTSIZE * self.highest for clip in clips])
 
     @classmethod
-    def of(cls, train: Samples) -> "ClipMarks | None":
+    def of(cls, train: Samples) -> ClipMarks | None:
         """None where the signals are steady, as a bearing's are, and were not each cut around one mark."""
         if any(modality.kind == "image" for modality in train.modalities.values()):
             return cls()
