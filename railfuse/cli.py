@@ -59,7 +59,8 @@ def command() -> int:
     """`main` as a process. Libraries make a million objects that live to its end, so the collector seldom looks."""
     gc.set_threshold(YOUNG_OBJECTS)
     code = main()
-    gc.freeze()  # or the interpreter would go through them all once more as it ends
+    if "triton" not in sys.modules:  # part of torch's CUDA build, which would list its frozen objects as leaks
+        gc.freeze()  # or the interpreter would go through them all once more as it ends
     return code
 
 

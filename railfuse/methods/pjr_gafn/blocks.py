@@ -1,9 +1,14 @@
 """The network's parts. Features are (samples, steps, channels), with a step per graph node."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric.nn import GATConv
+
+with warnings.catch_warnings():  # of a part of torch-geometric that we do not use
+    warnings.filterwarnings("ignore", "`torch.jit.script`")
+    from torch_geometric.nn import GATConv
 
 PATCH = 4  # the first layer sees 4 × 4 patches, so a step is four columns of the plane
 
