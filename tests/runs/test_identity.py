@@ -2,9 +2,11 @@
 
 import functools
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +17,7 @@ import pytest
 from fakes import RATE, edit, feature_table, impacts, paired, recordings, train_on
 
 import railfuse as package
-from railfuse import Manifest, Samples, UserError, tags
+from railfuse import Manifest, Samples, UserError, sources, tags
 from railfuse.features import envelopes, spectra
 from railfuse.importing import find
 from railfuse.methods.baselines import classic, envelope_forest
@@ -211,3 +213,15 @@ def test_code_that_is_edited_while_it_runs_leaves_nothing_for_the_new_code():
     np.testing.assert_array_equal(signal.derive(running), before)
     del sys.modules["mine"]
     np.testing.assert_allclose(signal.derive(find("mine.level")), 10 * before)
+
+
+def test_libraries_behind_a_link_are_not_taken_for_the_users_code(monkeypatch, tmp_path):
+    Path("stdlib").symlink_to(sysconfig.get_path("stdlib"))
+    Path("checkout").symlink_to(tags.PACKAGE.parent)
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path / "stdlib"))
+    monkeypatch.setattr(tags, "PACKAGE", tmp_path / "checkout" / "railfuse")
+    monkeypatch.setattr(sys, "path", [str(tmp_path / name) for name in ("", "stdlib", "checkout")])
+    Path("mine.py").write_text("import helper, keyword, railfuse.errors")
+    Path("helper.py").touch()
+    found = runpy.run_path(sources.__file__)["_with_imports"](Path("mine.py").resolve())
+    assert {path.name for path in found} == {"mine.py", "helper.py"}
