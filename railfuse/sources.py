@@ -17,7 +17,6 @@ from railfuse.files import digest, file_digest
 from railfuse.tags import PACKAGE
 
 LIBRARIES = [Path(folder).resolve() for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages())]
-OURS = PACKAGE.resolve()
 _first_seen: dict[int, tuple[object, str]] = {}  # by import of a module, which is held to keep its id
 
 
@@ -61,7 +60,7 @@ def _with_imports(first: Path) -> set[Path]:
     roots = [root for root in roots if not _is_library(root)]
     waiting = [first]
     while waiting:
-        imported = {path for path in _imported_files(waiting.pop(), roots) if not path.is_relative_to(OURS)}
+        imported = {path for path in _imported_files(waiting.pop(), roots) if not path.is_relative_to(PACKAGE)}
         waiting += imported - found
         found |= imported
     return found

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from railfuse.data.modality import Modality
 
 Feature = Callable[..., np.ndarray]
-BLOCK_VALUES = 1 << 21  # a block of samples holds about this many values, so that it fits the processor's cache
+BLOCK_VALUES = 1 << 21  # about, in a block of samples; this bounds memory, and fits the processor's cache
 MOST_BLOCK_ROWS = 4096
 AT_ONCE = 0  # FileLock's timeouts
 FOREVER = -1

@@ -219,7 +219,7 @@ def test_libraries_behind_a_link_are_not_taken_for_the_users_code(monkeypatch, t
     Path("stdlib").symlink_to(sysconfig.get_path("stdlib"))
     Path("checkout").symlink_to(tags.PACKAGE.parent)
     monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path / "stdlib"))
-    monkeypatch.setattr(tags, "PACKAGE", tmp_path / "checkout" / "railfuse")
+    monkeypatch.setattr(tags, "PACKAGE", runpy.run_path(str(tmp_path / "checkout/railfuse/tags.py"))["PACKAGE"])
     monkeypatch.setattr(sys, "path", [str(tmp_path / name) for name in ("", "stdlib", "checkout")])
     Path("mine.py").write_text("import helper, keyword, railfuse.errors")
     Path("helper.py").touch()
